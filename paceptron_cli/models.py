@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _versions(store: "Store", name: str) -> Iterator[tuple[str, ...]]:
-    from paceptron import artifact
+    from paceptron.store import artifact
 
     try:
         live = store.live_version(name)
@@ -46,8 +46,7 @@ def _versions(store: "Store", name: str) -> Iterator[tuple[str, ...]]:
 
 
 def run(args: argparse.Namespace) -> None:
-    from paceptron import publishing
-    from paceptron.store import Store
+    from paceptron.store import Store, publishing
 
     store = Store.open(args.models)
     if args.action == "use":

@@ -49,8 +49,7 @@ def _summary(info: dict[str, Any]) -> Iterator[str]:
 
 
 def run(args: argparse.Namespace) -> None:
-    from paceptron import publishing
-    from paceptron.store import DEFAULT_FOLDER, Store, check_name
+    from paceptron.store import DEFAULT_FOLDER, Store, check_name, publishing
     from training.bounds import ASSUMPTIONS
     from training.sources import BUILTIN, source
     from training.trainer import Options, train, with_theory

@@ -11,8 +11,8 @@ from marshmallow import fields
 
 import paceptron
 from paceptron.model import Model
-from paceptron.schema import ID_COLUMN, UNSEEN, Feature
-from paceptron.schema import Schema as ModelSchema
+from paceptron.model.schema import ID_COLUMN, UNSEEN, Feature
+from paceptron.model.schema import Schema as ModelSchema
 from service import replies
 from service.problems import PROBLEM
 from service.schemas import Id, Image, Query, Row, Rows, request_schemas

@@ -4,10 +4,9 @@ import threading
 import time
 from functools import lru_cache
 
-from paceptron import artifact
 from paceptron.errors import PaceptronError, StoreError, UnknownModel, quoted
 from paceptron.model import Model
-from paceptron.store import Store
+from paceptron.store import Store, artifact
 from service import log
 from service.metrics import Metrics
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from paceptron.arrays import Floats
 from paceptron.errors import MAX_FAULTS, Fault, InvalidInput, quoted
-from paceptron.schema import ID_COLUMN, LABEL_COLUMN, UNSEEN, Feature, Schema, folded
+from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, UNSEEN, Feature, Schema, folded
 
 NUMBERS = frozenset({int, float})
 KINDS = {type(None): "null", list: "a list", dict: "an object", int: "a number", float: "a number"}

@@ -12,7 +12,7 @@ from marshmallow import Schema, ValidationError, fields
 from paceptron.errors import Fault, InvalidInput, TooLarge, Unreadable
 from paceptron.limits import Limits
 from paceptron.model import Model
-from paceptron.schema import Schema as ModelSchema
+from paceptron.model.schema import Schema as ModelSchema
 from service.rows import described, id_text, read_rows
 
 MAX_KEYS = 100

@@ -10,9 +10,9 @@ from paceptron.arrays import Floats
 from paceptron.errors import InvalidInput, Unsupported, quoted
 from paceptron.limits import Limits
 from paceptron.model import Model
+from paceptron.model.warnings import Caution
 from paceptron.pictures import is_picture, read_picture
 from paceptron.tables import read_table
-from paceptron.warnings import Caution
 from service.bodies import parse_json, read_body, uploaded_file
 from service.rows import described
 from service.schemas import load, request_schemas

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from paceptron.arrays import Floats
 from paceptron.errors import InvalidInput, quoted
 from paceptron.limits import Limits
-from paceptron.schema import Schema as ModelSchema
+from paceptron.model.schema import Schema as ModelSchema
 from service.rows import read_rows
 from service.schemas import check_row_count
 

@@ -5,9 +5,8 @@ import csv
 import numpy as np
 from sklearn.datasets import load_breast_cancer, load_digits
 
-from paceptron import publishing
-from paceptron.schema import Feature, Schema
-from paceptron.store import Store
+from paceptron.model.schema import Feature, Schema
+from paceptron.store import Store, publishing
 from training.dataset import Dataset
 from training.recipe import Candidate, Recipe
 from training.trainer import Options, train, with_theory

@@ -2,7 +2,7 @@
 
 from sklearn.datasets import load_breast_cancer, load_digits
 
-from paceptron.schema import ID_COLUMN, LABEL_COLUMN, Feature, Schema
+from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, Feature, Schema
 from training.dataset import Dataset
 from training.tumor_spellings import ALIASES
 

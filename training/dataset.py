@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from paceptron.arrays import Floats, Indices
-from paceptron.schema import Schema
+from paceptron.model.schema import Schema
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 from paceptron.arrays import Mask
 from paceptron.errors import InvalidInput, quoted
 from paceptron.model import Model
-from paceptron.schema import Schema
+from paceptron.model.schema import Schema
 from paceptron.tables.names import find_column, listed
 from paceptron.tables.reader import Reader, canonical
 from training.bounds import ASSUMPTIONS, risk_bound

@@ -9,7 +9,7 @@ import numpy as np
 from joblib import parallel_config
 
 from paceptron.arrays import Floats, Indices
-from paceptron.halfspace import Halfspace
+from paceptron.scorers.halfspace import Halfspace
 from training.calibration import brier_score, fit_temperature
 from training.recipe import Candidate, Classic, Recipe
 from training.splitting import deal_folds

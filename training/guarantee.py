@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.metrics import confusion_matrix
 
 from paceptron.arrays import Floats, Indices
-from paceptron.schema import Label
+from paceptron.model.schema import Label
 from training.bounds import ASSUMPTIONS, risk_bound, rows_needed, set_threshold
 from training.calibration import calibration_error
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from paceptron.errors import Fault, InvalidInput, SettingError, quoted
-from paceptron.schema import Schema
+from paceptron.model.schema import Schema
 from paceptron.tables.names import listed
 from paceptron.tables.numbers import MISSING_TEXT, plain_value
 from paceptron.tables.reader import canonical

@@ -10,7 +10,7 @@ import numpy as np
 
 from paceptron.arrays import Floats
 from paceptron.errors import Fault, InvalidInput, quoted
-from paceptron.schema import MAX_MAGNITUDE, UNSEEN, Feature
+from paceptron.model.schema import MAX_MAGNITUDE, UNSEEN, Feature
 from paceptron.tables.names import listed, names_an_id, names_an_index, snake_case
 from paceptron.tables.numbers import MISSING_NUMBER, MISSING_TEXT, Notation, is_number
 from paceptron.tables.reader import canonical, category_codes

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from paceptron.errors import InvalidInput, quoted
-from paceptron.schema import ID_COLUMN, LABEL_COLUMN, OTHER_COLUMN, Schema
+from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, OTHER_COLUMN, Schema
 from paceptron.tables.formats import open_table
 from paceptron.tables.grid import Grid, source_of
 from paceptron.tables.header import spelled

@@ -9,7 +9,7 @@ import numpy as np
 
 from paceptron.arrays import Floats, Indices
 from paceptron.errors import Fault, InvalidInput, quoted
-from paceptron.schema import folded
+from paceptron.model.schema import folded
 from paceptron.tables.names import listed
 from paceptron.tables.numbers import MISSING_TEXT, is_number, is_whole, plain_value
 from paceptron.tables.reader import canonical

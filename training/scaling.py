@@ -12,8 +12,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
 from paceptron.arrays import Floats
-from paceptron.halfspace import Encoder
-from paceptron.schema import Schema
+from paceptron.model.schema import Schema
+from paceptron.scorers.halfspace import Encoder
 
 
 @dataclass(frozen=True, eq=False)

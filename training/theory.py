@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from paceptron.arrays import Floats, Indices
-from paceptron.schema import Label
+from paceptron.model.schema import Label
 from training.bounds import agnostic_sample_size, realizable_sample_size
 from training.rosenblatt import radius, rosenblatt, shortest_separator, signed_rows
 

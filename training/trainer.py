@@ -12,10 +12,10 @@ from sklearn.pipeline import Pipeline
 
 import paceptron
 from paceptron.arrays import Floats, Indices
-from paceptron.decision import Calibration, log_softmax
-from paceptron.halfspace import Encoder
 from paceptron.model import Model
-from paceptron.schema import Schema
+from paceptron.model.decision import Calibration, log_softmax
+from paceptron.model.schema import Schema
+from paceptron.scorers.halfspace import Encoder
 from training import theory
 from training.calibration import fit_envelope
 from training.dataset import Dataset

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from paceptron.arrays import Floats
+from paceptron.model.warnings import Caution
 from paceptron.pictures.formats import is_picture
-from paceptron.warnings import Caution
 
 __all__ = ["Picture", "is_picture", "read_picture"]
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from paceptron.model.warnings import Caution
 from paceptron.pictures.marks import MAX_LENGTH, Mark
 from paceptron.pictures.morphology import dilated, eroded, outline, surroundings
 from paceptron.pictures.search import Sighting
-from paceptron.warnings import Caution
 
 SEVERAL = "The picture seems to hold several digits or marks, and only one was read. Crop it to one digit."
 NOT_A_DIGIT = "The ink {}, so it may not be a digit. Send one upright digit on a plain background."

@@ -5,12 +5,12 @@ from PIL import Image
 
 from paceptron.arrays import Floats
 from paceptron.errors import InvalidInput
+from paceptron.model.warnings import Caution
 from paceptron.pictures.doubts import doubts
 from paceptron.pictures.grid import to_grid
 from paceptron.pictures.ink import FAINTEST, unpadded
 from paceptron.pictures.search import Sighting, close_look, survey
 from paceptron.pictures.sheet import find_sheet
-from paceptron.warnings import Caution
 
 MIN_SIDE = 3
 RED_AGAINST_GREEN = (0.5, -0.5, 0, 128)

@@ -36,7 +36,7 @@ def open_table(source: Source, limits: Limits, read: Callable[[Grid], T]) -> T:
     if not head.startswith(b"PK\x03\x04"):
         return read(text_grid(source))
 
-    from paceptron.tables.workbook import sheets  # openpyxl is slow to import
+    from paceptron.tables.xlsx.workbook import sheets  # openpyxl is slow to import
 
     found: dict[str | None, T] = {}
     refusals: dict[str | None, PaceptronError] = {}

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from paceptron.errors import InvalidInput, quoted
-from paceptron.schema import folded
+from paceptron.model.schema import folded
 
 _ID = re.compile(r"(.+_)?(id|uuid|guid)|id_.+|identifier|sample_code_number")
 _INDEX = re.compile(r"|unnamed_0|index|idx|row|row_?(names?|number|no)")

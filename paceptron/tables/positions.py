@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from paceptron.errors import InvalidInput
-from paceptron.schema import ID_COLUMN, LABEL_COLUMN, OTHER_COLUMN, Schema
+from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, OTHER_COLUMN, Schema
 from paceptron.tables.header import counts_up
 from paceptron.tables.numbers import MISSING_NUMBER, is_number, is_text, is_whole, plain_value
 

@@ -12,7 +12,7 @@ import numpy as np
 from paceptron.arrays import Floats
 from paceptron.errors import MAX_FAULTS, Fault, InvalidInput, TooLarge, quoted
 from paceptron.limits import Limits
-from paceptron.schema import UNSEEN, Feature, Schema
+from paceptron.model.schema import UNSEEN, Feature, Schema
 from paceptron.tables.columns import match, names_most_features
 from paceptron.tables.formats import open_table
 from paceptron.tables.grid import Grid, Source

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
 
-from paceptron.decision import Calibration
+from paceptron.model.decision import Calibration
 
 
 @given(st.integers(0, 2**32), st.integers(2, 12), st.sampled_from([1e-3, 1, 1e3, 1e40]))

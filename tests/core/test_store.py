@@ -10,9 +10,8 @@ from itertools import count
 import numpy as np
 import pytest
 
-from paceptron import artifact, publishing
 from paceptron.errors import StoreError
-from paceptron.store import Store
+from paceptron.store import Store, artifact, publishing
 from tests.samples import publish_toy
 from tests.server import environment
 
@@ -20,7 +19,7 @@ from tests.server import environment
 KILLED = """
 import os, sys
 from pathlib import Path
-from paceptron import publishing
+from paceptron.store import publishing
 from paceptron.store import Store
 
 model, left = Store(Path(sys.argv[1])).load("toy"), int(sys.argv[3])

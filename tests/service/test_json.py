@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from paceptron.errors import InvalidInput, PaceptronError
 from paceptron.limits import Limits
-from paceptron.schema import Feature, Schema
+from paceptron.model.schema import Feature, Schema
 from service.bodies import parse_json
 from service.rows import read_rows
 

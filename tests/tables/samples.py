@@ -9,7 +9,7 @@ import pytest
 
 from paceptron.errors import PaceptronError
 from paceptron.limits import Limits
-from paceptron.schema import Feature, Schema
+from paceptron.model.schema import Feature, Schema
 from paceptron.tables import read_table
 from training import builtin
 

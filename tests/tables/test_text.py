@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from paceptron.errors import InvalidInput, TooLarge, Unreadable, Unsupported
-from paceptron.schema import UNSEEN, Feature, Schema
+from paceptron.model.schema import UNSEEN, Feature, Schema
 from tests.tables.samples import read, refusal
 
 CLEAN = "id,a,b,c\n007,1.5,2,3\nSuë,4,5.25,-6\n"

@@ -7,10 +7,9 @@ import pytest
 from sklearn.datasets import make_circles
 from sklearn.linear_model import Perceptron
 
-from paceptron import artifact
 from paceptron.errors import InvalidInput
-from paceptron.schema import Feature, Schema
-from paceptron.store import Store
+from paceptron.model.schema import Feature, Schema
+from paceptron.store import Store, artifact
 from tests.samples import QUICK, TUMORS, dataset
 from training import builtin, fitting
 from training.recipe import Candidate, Lift, Recipe

@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from paceptron.arrays import Floats
-from paceptron.schema import Label
+from paceptron.model.schema import Label
 
 # For each row: its prediction, its confidence, and its prediction set.
 Decisions = tuple[list[Label], list[float], list[tuple[Label, ...]]]

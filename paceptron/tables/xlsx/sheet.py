@@ -9,7 +9,7 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 from paceptron.errors import TooLarge
 from paceptron.tables.grid import MAX_COLUMNS, MAX_LINE, Records
 from paceptron.tables.numbers import reads_two_ways
-from paceptron.tables.package import Attributes, Package
+from paceptron.tables.xlsx.package import Attributes, Package
 
 DATE = "date"
 UNCALCULATED = "#FORMULA with no saved value: open and save the workbook"

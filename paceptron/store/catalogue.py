@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from paceptron import artifact
 from paceptron.errors import SettingError, StoreError, UnknownModel, quoted
 from paceptron.model import Model
+from paceptron.store import artifact
 
 DEFAULT_FOLDER = Path("models")
 CURRENT = "current"
@@ -21,7 +21,7 @@ VERSION = re.compile(r"[0-9a-f]{12}")
 @cache
 def shipped_folder() -> Path:
     """The shipped models: inside the package when installed, beside it in a clone."""
-    package = Path(__file__).resolve().parent
+    package = Path(__file__).resolve().parent.parent
     return package / "shipped" if (package / "shipped").is_dir() else package.parent / "models"
 
 

@@ -8,7 +8,7 @@ from typing import TypedDict
 import numpy as np
 
 from paceptron.arrays import Floats, Mask
-from paceptron.schema import Schema
+from paceptron.model.schema import Schema
 
 
 class Caution(TypedDict):

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from paceptron.decision import Calibration
 from paceptron.errors import StoreError
-from paceptron.halfspace import Encoder, Halfspace
 from paceptron.model import Model
-from paceptron.schema import Schema
-from paceptron.warnings import Envelope
+from paceptron.model.decision import Calibration
+from paceptron.model.schema import Schema
+from paceptron.model.warnings import Envelope
+from paceptron.scorers.halfspace import Encoder, Halfspace
 
 FORMAT = 1
 MANIFEST, WEIGHTS, ESTIMATOR = "manifest.json", "weights.npz", "estimator.joblib"

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from paceptron.arrays import Floats
-from paceptron.decision import Calibration
-from paceptron.halfspace import Encoder, Halfspace
-from paceptron.schema import Label, Schema
-from paceptron.warnings import Caution, Envelope, warnings_by_row
+from paceptron.model.decision import Calibration
+from paceptron.model.schema import Label, Schema
+from paceptron.model.warnings import Caution, Envelope, warnings_by_row
+from paceptron.scorers.halfspace import Encoder, Halfspace
 
 
 @dataclass

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from paceptron import artifact
 from paceptron.errors import StoreError
 from paceptron.model import Model
-from paceptron.store import CURRENT, Store, check_name
+from paceptron.store import artifact
+from paceptron.store.catalogue import CURRENT, Store, check_name
 
 
 def _sync(folder: Path) -> None:

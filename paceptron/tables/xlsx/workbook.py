@@ -9,8 +9,8 @@ from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format
 from paceptron.errors import TooLarge, Unreadable, Unsupported
 from paceptron.limits import Limits
 from paceptron.tables.grid import Grid, Source
-from paceptron.tables.package import Attributes, Package
-from paceptron.tables.sheet import DATE, Book, records, unescaped
+from paceptron.tables.xlsx.package import Attributes, Package
+from paceptron.tables.xlsx.sheet import DATE, Book, records, unescaped
 
 _MAX_SHEETS = 100
 _MAX_FORMAT = 255
