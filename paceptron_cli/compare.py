@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from training.comparison import compare, paper_scores
+    from paceptron.learning.comparison import compare, paper_scores
     from training.sources import BUILTIN, source
 
     names = args.names or ([args.data.stem] if args.data else BUILTIN)

@@ -29,11 +29,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from paceptron.guarantees.evaluation import evaluate, read_labelled
+    from paceptron.inputs.label_meanings import parse_meanings
     from paceptron.store import Store
     from paceptron.tables.reader import OFFLINE, Reader
     from paceptron_cli.files import InputFile, progress_bar
-    from training.evaluation import evaluate, read_labelled
-    from training.label_meanings import parse_meanings
 
     model = Store.open(args.models).load(args.name, args.version)
     meanings = parse_meanings(args.label, model.schema)

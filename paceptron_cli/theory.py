@@ -61,15 +61,15 @@ def _stored(args: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
 
 
 def _computed(args: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
-    from training.scaling import fit_scaling
+    from paceptron.learning.scaling import fit_scaling
+    from paceptron.learning.theory import analyse
     from training.sources import source
-    from training.theory import analyse
 
     data, _ = source(args.name, args.data, args.target, args.ignore, args.categorical)
     Z = fit_scaling(data.schema, data.X).encoder(data.X)
     figures = analyse(Z, data.y, data.schema.classes, args.epsilon, args.delta, args.max_updates)
     if args.plot:
-        from training.plots import draw
+        from paceptron.learning.plots import draw
 
         draw(args.name, data, figures, args.plot)
     return figures, list(data.notes)

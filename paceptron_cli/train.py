@@ -49,10 +49,10 @@ def _summary(info: dict[str, Any]) -> Iterator[str]:
 
 
 def run(args: argparse.Namespace) -> None:
+    from paceptron.guarantees.bounds import ASSUMPTIONS
+    from paceptron.learning.trainer import Options, train, with_theory
     from paceptron.store import DEFAULT_FOLDER, Store, check_name, publishing
-    from training.bounds import ASSUMPTIONS
     from training.sources import BUILTIN, source
-    from training.trainer import Options, train, with_theory
 
     if args.data and len(args.names) != 1:
         raise SettingError("A table trains one model: paceptron train NAME --data FILE --target COLUMN.")

@@ -5,11 +5,11 @@ import csv
 import numpy as np
 from sklearn.datasets import load_breast_cancer, load_digits
 
+from paceptron.learning.dataset import Dataset
+from paceptron.learning.recipe import Candidate, Recipe
+from paceptron.learning.trainer import Options, train, with_theory
 from paceptron.model.schema import Feature, Schema
 from paceptron.store import Store, publishing
-from training.dataset import Dataset
-from training.recipe import Candidate, Recipe
-from training.trainer import Options, train, with_theory
 
 DIGITS, TUMORS = load_digits(), load_breast_cancer()
 ZERO, MALIGNANT = DIGITS.data[0].tolist(), TUMORS.data[0].tolist()

@@ -2,9 +2,9 @@
 
 from sklearn.datasets import load_breast_cancer, load_digits
 
+from paceptron.learning.dataset import Dataset
 from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, Feature, Schema
-from training.dataset import Dataset
-from training.tumor_spellings import ALIASES
+from training.tumor.spellings import ALIASES
 
 
 def digit() -> Dataset:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from paceptron.errors import SettingError, quoted
-from training import builtin, digits
-from training.dataset import Dataset
-from training.own_data import load_table
-from training.recipe import TUMOR, Recipe
+from paceptron.learning.dataset import Dataset
+from paceptron.learning.recipe import TUMOR, Recipe
+from paceptron.learning.table import load_table
+from training import builtin
+from training.digit import recipe as digits
 
 BUILTIN = {"digit": (builtin.digit, digits.RECIPE), "tumor": (builtin.tumor, TUMOR)}
 

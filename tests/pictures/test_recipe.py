@@ -6,8 +6,8 @@ from sklearn.datasets import load_digits
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.neighbors import KNeighborsClassifier
 
-from training import digits
-from training.splitting import split
+from paceptron.learning.splitting import split
+from training.digit import recipe as digits
 
 X, y = load_digits(return_X_y=True)
 SOME = split(X, y, seed=0).train[::10]

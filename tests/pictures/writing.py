@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 from paceptron.limits import Limits
 from paceptron.pictures import read_picture
 from paceptron.store import Store
-from training.strokes import drawn
+from training.digit.strokes import drawn
 
 # Straight pieces, as a mouse draws them, in a box 100 high. Training has not seen these.
 WAYS = {

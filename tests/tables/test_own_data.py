@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from paceptron.errors import InvalidInput
+from paceptron.learning.table import load_table
 from tests.tables.samples import read, refusal, text, workbook
-from training.own_data import load_table
 
 N = 60
 RNG = np.random.default_rng(0)

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paceptron.errors import PaceptronError
+from paceptron.learning.table import load_table
 from paceptron.tables import to_csv
 from tests.tables.samples import ABC, read, repacked, text, workbook
-from training.own_data import load_table
 
 PIECES = [
     *"abc,,,;\t|\n\n\n\r\"' .-e01259",

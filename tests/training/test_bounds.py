@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom, norm
 
+from paceptron.guarantees import bounds
+from paceptron.learning.recipe import Candidate, Recipe
+from paceptron.learning.trainer import Options, train
 from tests.samples import dataset
-from training import bounds
-from training.recipe import Candidate, Recipe
-from training.trainer import Options, train
 
 PROBABILITIES = st.floats(0.001, 0.5)
 

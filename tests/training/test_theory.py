@@ -8,10 +8,10 @@ from PIL import Image
 from scipy.optimize import linprog
 from sklearn.preprocessing import scale
 
+from paceptron.learning.rosenblatt import rosenblatt, shortest_separator, signed_rows
+from paceptron.learning.theory import convergence
 from paceptron.store import Store
 from tests.samples import DIGITS, TUMORS
-from training.rosenblatt import rosenblatt, shortest_separator, signed_rows
-from training.theory import convergence
 
 SAMPLES = {"seed": st.integers(0, 2**32), "rows": st.integers(1, 60), "width": st.integers(1, 6)}
 

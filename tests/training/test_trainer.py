@@ -8,13 +8,14 @@ from sklearn.datasets import make_circles
 from sklearn.linear_model import Perceptron
 
 from paceptron.errors import InvalidInput
+from paceptron.learning import fitting
+from paceptron.learning.recipe import Candidate, Lift, Recipe
+from paceptron.learning.splitting import split
+from paceptron.learning.trainer import Options, train
 from paceptron.model.schema import Feature, Schema
 from paceptron.store import Store, artifact
 from tests.samples import QUICK, TUMORS, dataset
-from training import builtin, fitting
-from training.recipe import Candidate, Lift, Recipe
-from training.splitting import split
-from training.trainer import Options, train
+from training import builtin
 
 
 def test_retraining_gives_the_shipped_tumour_models_answers(paceptron, tmp_path):

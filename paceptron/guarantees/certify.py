@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.metrics import confusion_matrix
 
 from paceptron.arrays import Floats, Indices
+from paceptron.guarantees.bounds import ASSUMPTIONS, risk_bound, rows_needed, set_threshold
+from paceptron.learning.calibration import calibration_error
 from paceptron.model.schema import Label
-from training.bounds import ASSUMPTIONS, risk_bound, rows_needed, set_threshold
-from training.calibration import calibration_error
 
 # A row's score differs in its last bits with the size of its batch. This keeps the row that set a
 # threshold on the same side of it, and can only make a set larger.

@@ -11,11 +11,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from training.dataset import Dataset
-from training.fitting import Progress
-from training.recipe import Recipe
-from training.splitting import split
-from training.trainer import Options, train
+from paceptron.learning.dataset import Dataset
+from paceptron.learning.fitting import Progress
+from paceptron.learning.recipe import Recipe
+from paceptron.learning.splitting import split
+from paceptron.learning.trainer import Options, train
 
 
 def paper_scores() -> list[tuple[str, float, float, str]]:

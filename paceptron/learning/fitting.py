@@ -9,10 +9,10 @@ import numpy as np
 from joblib import parallel_config
 
 from paceptron.arrays import Floats, Indices
+from paceptron.learning.calibration import brier_score, fit_temperature
+from paceptron.learning.recipe import Candidate, Classic, Recipe
+from paceptron.learning.splitting import deal_folds
 from paceptron.scorers.halfspace import Halfspace
-from training.calibration import brier_score, fit_temperature
-from training.recipe import Candidate, Classic, Recipe
-from training.splitting import deal_folds
 
 Progress = Callable[[str], None]
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from paceptron.arrays import Floats
 from paceptron.errors import Fault, InvalidInput, quoted
+from paceptron.learning.labels import lookalikes, natural_order
 from paceptron.model.schema import MAX_MAGNITUDE, UNSEEN, Feature
 from paceptron.tables.names import listed, names_an_id, names_an_index, snake_case
 from paceptron.tables.numbers import MISSING_NUMBER, MISSING_TEXT, Notation, is_number
 from paceptron.tables.reader import canonical, category_codes
 from paceptron.tables.table import Table
-from training.own_labels import lookalikes, natural_order
 
 # Each category is an input to the perceptron, so a table's text columns share a budget of them.
 MAX_CATEGORIES, MAX_CATEGORIES_IN_ALL = 100, 600

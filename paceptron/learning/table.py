@@ -10,6 +10,16 @@ from pathlib import Path
 import numpy as np
 
 from paceptron.errors import InvalidInput, quoted
+from paceptron.learning.columns import (
+    MAX_CATEGORIES,
+    MAX_CATEGORIES_IN_ALL,
+    Kept,
+    LeftOut,
+    as_categories,
+    read_column,
+)
+from paceptron.learning.dataset import Dataset
+from paceptron.learning.labels import gives_away, read_labels
 from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, OTHER_COLUMN, Schema
 from paceptron.tables.formats import open_table
 from paceptron.tables.grid import Grid, source_of
@@ -18,16 +28,6 @@ from paceptron.tables.names import columns_named, find_column, listed, position,
 from paceptron.tables.numbers import is_number, is_text
 from paceptron.tables.reader import OFFLINE
 from paceptron.tables.table import Table
-from training.dataset import Dataset
-from training.own_columns import (
-    MAX_CATEGORIES,
-    MAX_CATEGORIES_IN_ALL,
-    Kept,
-    LeftOut,
-    as_categories,
-    read_column,
-)
-from training.own_labels import gives_away, read_labels
 
 _MISSING_RULE = (
     "A missing number takes the median of the training rows, and a missing category counts as none of the "

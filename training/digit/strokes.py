@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from paceptron.arrays import Floats, Mask
-from training.skeletons import FORMS
+from training.digit.skeletons import FORMS
 
 HEIGHT = 56
 STEPS = 5  # straight pieces between two points of a skeleton

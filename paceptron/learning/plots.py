@@ -12,12 +12,12 @@ from matplotlib.figure import Figure
 
 from paceptron.arrays import Floats
 from paceptron.errors import SettingError
-from training.bounds import risk_bound
-from training.dataset import Dataset
-from training.fitting import fit_each
-from training.recipe import CLASSIC
-from training.scaling import fit_scaling
-from training.splitting import split
+from paceptron.guarantees.bounds import risk_bound
+from paceptron.learning.dataset import Dataset
+from paceptron.learning.fitting import fit_each
+from paceptron.learning.recipe import CLASSIC
+from paceptron.learning.scaling import fit_scaling
+from paceptron.learning.splitting import split
 
 BLUE, ORANGE = "#2b6cb0", "#dd8a2e"
 STYLE: dict[Any, Any] = {"axes.spines.top": False, "axes.spines.right": False, "text.parse_math": False}

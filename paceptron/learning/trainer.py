@@ -12,18 +12,26 @@ from sklearn.pipeline import Pipeline
 
 import paceptron
 from paceptron.arrays import Floats, Indices
+from paceptron.guarantees.certify import held_out_scores, promise
+from paceptron.learning import theory
+from paceptron.learning.calibration import fit_envelope
+from paceptron.learning.dataset import Dataset
+from paceptron.learning.fitting import (
+    MAX_SELECTION_ROWS,
+    Choice,
+    Examples,
+    Fitted,
+    Progress,
+    cross_validate,
+    fit_each,
+)
+from paceptron.learning.recipe import CLASSIC, Classic, Recipe, table_recipe
+from paceptron.learning.scaling import fit_scaling, spelled_out
+from paceptron.learning.splitting import split
 from paceptron.model import Model
 from paceptron.model.decision import Calibration, log_softmax
 from paceptron.model.schema import Schema
 from paceptron.scorers.halfspace import Encoder
-from training import theory
-from training.calibration import fit_envelope
-from training.dataset import Dataset
-from training.fitting import MAX_SELECTION_ROWS, Choice, Examples, Fitted, Progress, cross_validate, fit_each
-from training.guarantee import held_out_scores, promise
-from training.recipe import CLASSIC, Classic, Recipe, table_recipe
-from training.scaling import fit_scaling, spelled_out
-from training.splitting import split
 
 
 @dataclass(frozen=True)

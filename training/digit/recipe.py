@@ -3,10 +3,10 @@
 import numpy as np
 
 from paceptron.arrays import Floats, Indices
+from paceptron.learning.recipe import Candidate, Lift, Recipe
 from paceptron.pictures.grid import to_grid
-from training.distortion import distorted
-from training.recipe import Candidate, Lift, Recipe
-from training.strokes import stroke
+from training.digit.distortion import distorted
+from training.digit.strokes import stroke
 
 COPIES = 20  # of each real row
 STROKES = 24_000

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from paceptron.arrays import Floats, Indices
+from paceptron.guarantees.bounds import agnostic_sample_size, realizable_sample_size
+from paceptron.learning.rosenblatt import radius, rosenblatt, shortest_separator, signed_rows
 from paceptron.model.schema import Label
-from training.bounds import agnostic_sample_size, realizable_sample_size
-from training.rosenblatt import radius, rosenblatt, shortest_separator, signed_rows
 
 MAX_UPDATES = 400_000
 # On a large table the default cap is lower, so that a class costs at most this many multiplications.

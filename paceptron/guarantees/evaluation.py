@@ -7,15 +7,15 @@ import numpy as np
 
 from paceptron.arrays import Mask
 from paceptron.errors import InvalidInput, quoted
+from paceptron.guarantees.bounds import ASSUMPTIONS, risk_bound
+from paceptron.inputs.label_meanings import NO_LABEL, resolve
+from paceptron.learning.dataset import Dataset
+from paceptron.learning.labels import row_numbers
+from paceptron.learning.splitting import independent_rows
 from paceptron.model import Model
 from paceptron.model.schema import Schema
 from paceptron.tables.names import find_column, listed
 from paceptron.tables.reader import Reader, canonical
-from training.bounds import ASSUMPTIONS, risk_bound
-from training.dataset import Dataset
-from training.label_meanings import NO_LABEL, resolve
-from training.own_labels import row_numbers
-from training.splitting import independent_rows
 
 FRESH_ROWS = (
     "This file's rows are the held-out rows here. If the model was trained or chosen on any of them, the "

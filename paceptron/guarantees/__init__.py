@@ -1,0 +1,1 @@
+"""What labelled rows prove of a model: bounds, certificates and evaluations."""

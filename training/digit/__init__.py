@@ -1,0 +1,1 @@
+"""The shipped digit model: its data and its recipe."""

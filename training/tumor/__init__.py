@@ -1,0 +1,1 @@
+"""The shipped tumour model: its data and its recipe."""
