@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from service.server import serve
+    from service.runtime.server import serve
     from service.settings import Settings
 
     flags = {name: getattr(args, name) for name in ("host", "port", "workers", "models")}

@@ -5,13 +5,13 @@ import os
 from flask import Flask
 
 from paceptron.store import Store
-from service import access, problems
+from service.api import access, describe, pages, predict, probes, problems
+from service.api.registry import Registry
+from service.api.v2 import routes as inference
 from service.lean import LeanFlask
-from service.metrics import Metrics
-from service.observer import observed
-from service.registry import Registry
-from service.routes import describe, inference, pages, predict, probes
 from service.settings import Settings
+from service.telemetry.metrics import Metrics
+from service.telemetry.observer import observed
 
 
 def create_app(settings: Settings | None = None) -> Flask:

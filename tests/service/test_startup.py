@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from paceptron.errors import SettingError
-from service.cpus import usable_cpus
+from service.runtime.cpus import usable_cpus
 from service.settings import Settings
 from tests.samples import ZERO, publish_toy
 from tests.server import environment

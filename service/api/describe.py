@@ -2,11 +2,11 @@
 
 from flask import Blueprint, Response, request
 
-from service.bodies import json_reply
-from service.metrics import Metrics
-from service.registry import Registry
-from service.schemas import Query, load_query
+from service.api.bodies import json_reply
+from service.api.registry import Registry
+from service.api.schemas import Query, load_query
 from service.settings import Settings
+from service.telemetry.metrics import Metrics
 
 
 def routes(registry: Registry, metrics: Metrics, settings: Settings) -> Blueprint:
@@ -23,7 +23,7 @@ def routes(registry: Registry, metrics: Metrics, settings: Settings) -> Blueprin
 
     @blueprint.get("/openapi.json")
     def openapi() -> Response:
-        from service.openapi import document  # apispec is slow to import, and seldom needed
+        from service.api.openapi import document  # apispec is slow to import, and seldom needed
 
         return json_reply(document(registry.live().values(), settings))
 

@@ -16,7 +16,7 @@ from werkzeug.wsgi import get_content_length, get_input_stream
 
 from paceptron.errors import Fault, InvalidInput, TooLarge, Unreadable, Unsupported, quoted
 from paceptron.limits import Limits
-from service.bridge import TIMED_OUT
+from service.runtime.bridge import TIMED_OUT
 
 # A row opens at most this many lists and objects: a grid is a list of eight lists.
 CONTAINERS_PER_ROW = 9

@@ -13,7 +13,7 @@ from weakref import WeakSet
 from gunicorn.asgi.protocol import ASGIProtocol
 from gunicorn.workers import gasgi
 
-from service.problems import PROBLEM, problem_body
+from service.api.problems import PROBLEM, problem_body
 
 # Seconds that a client has, once shutdown begins, to use a connection that it was about to use.
 LAST_CALL = 0.5

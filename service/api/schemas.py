@@ -10,10 +10,10 @@ from flask import Request
 from marshmallow import Schema, ValidationError, fields
 
 from paceptron.errors import Fault, InvalidInput, TooLarge, Unreadable
+from paceptron.inputs.records import described, id_text, read_rows
 from paceptron.limits import Limits
 from paceptron.model import Model
 from paceptron.model.schema import Schema as ModelSchema
-from service.rows import described, id_text, read_rows
 
 MAX_KEYS = 100
 DATA_URL = re.compile(r"data:[^,]{0,100};base64,", re.IGNORECASE)

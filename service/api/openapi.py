@@ -13,12 +13,12 @@ import paceptron
 from paceptron.model import Model
 from paceptron.model.schema import ID_COLUMN, UNSEEN, Feature
 from paceptron.model.schema import Schema as ModelSchema
-from service import replies
-from service.problems import PROBLEM
-from service.schemas import Id, Image, Query, Row, Rows, request_schemas
+from service.api import replies
+from service.api.problems import PROBLEM
+from service.api.schemas import Id, Image, Query, Row, Rows, request_schemas
+from service.api.submission import XLSX
+from service.api.v2.tensors import InferenceRequest
 from service.settings import Settings
-from service.submission import XLSX
-from service.tensors import InferenceRequest
 
 Json = dict[str, Any]
 

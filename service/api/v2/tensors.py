@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from paceptron.arrays import Floats
 from paceptron.errors import InvalidInput, quoted
+from paceptron.inputs.records import read_rows
 from paceptron.limits import Limits
 from paceptron.model.schema import Schema as ModelSchema
-from service.rows import read_rows
-from service.schemas import check_row_count
+from service.api.schemas import check_row_count
 
 DTYPES = {"BOOL": "?"} | {
     f"{name}{bits}": f"<{code}{bits // 8}"

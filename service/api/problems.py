@@ -18,7 +18,7 @@ from paceptron.errors import (
     Unsupported,
     quoted,
 )
-from service import log
+from service.telemetry import log
 
 PROBLEM = "application/problem+json"
 STATUS = {Unreadable: 400, UnknownModel: 404, TooLarge: 413, Unsupported: 415, InvalidInput: 422}

@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Response
 
-from service.bodies import json_reply
+from service.api.bodies import json_reply
 
 
 def routes() -> Blueprint:

@@ -7,8 +7,8 @@ from functools import lru_cache
 from paceptron.errors import PaceptronError, StoreError, UnknownModel, quoted
 from paceptron.model import Model
 from paceptron.store import Store, artifact
-from service import log
-from service.metrics import Metrics
+from service.telemetry import log
+from service.telemetry.metrics import Metrics
 
 REFRESH_SECONDS = 1.0
 OLD_VERSIONS_HELD = 4

@@ -13,10 +13,10 @@ from wsgiref.types import WSGIApplication
 from gunicorn.app.base import BaseApplication
 
 from paceptron.errors import SettingError
-from service.bridge import Bridge
-from service.cpus import usable_cpus
+from service.runtime.bridge import Bridge
+from service.runtime.cpus import usable_cpus
+from service.runtime.worker import Worker
 from service.settings import Settings
-from service.worker import Worker
 
 
 class Gunicorn(BaseApplication):  # type: ignore[misc]

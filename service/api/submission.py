@@ -8,14 +8,14 @@ from flask import Request
 
 from paceptron.arrays import Floats
 from paceptron.errors import InvalidInput, Unsupported, quoted
+from paceptron.inputs.records import described
 from paceptron.limits import Limits
 from paceptron.model import Model
 from paceptron.model.warnings import Caution
 from paceptron.pictures import is_picture, read_picture
 from paceptron.tables import read_table
-from service.bodies import parse_json, read_body, uploaded_file
-from service.rows import described
-from service.schemas import load, request_schemas
+from service.api.bodies import parse_json, read_body, uploaded_file
+from service.api.schemas import load, request_schemas
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 # curl sends the form type unless told otherwise, and Windows calls a .csv file Excel's.

@@ -6,12 +6,13 @@ from flask import Blueprint, Response, request
 import paceptron
 from paceptron.errors import Unreadable
 from paceptron.limits import Limits
-from service import log, outputs
-from service.bodies import json_reply, parse_json, read_body
-from service.metrics import Metrics
-from service.registry import Registry
-from service.schemas import load
-from service.tensors import InferenceRequest, parameter, read_tensors
+from service.api.bodies import json_reply, parse_json, read_body
+from service.api.registry import Registry
+from service.api.schemas import load
+from service.api.v2 import outputs
+from service.api.v2.tensors import InferenceRequest, parameter, read_tensors
+from service.telemetry import log
+from service.telemetry.metrics import Metrics
 
 JSON_LENGTH = "Inference-Header-Content-Length"
 REQUEST = InferenceRequest()

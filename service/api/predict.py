@@ -11,12 +11,12 @@ from paceptron.arrays import Floats
 from paceptron.limits import Limits
 from paceptron.model import Model
 from paceptron.tables import to_csv
-from service import log
-from service.bodies import json_reply
-from service.metrics import Metrics
-from service.registry import Registry
-from service.schemas import Query, load_query
-from service.submission import read_submission
+from service.api.bodies import json_reply
+from service.api.registry import Registry
+from service.api.schemas import Query, load_query
+from service.api.submission import read_submission
+from service.telemetry import log
+from service.telemetry.metrics import Metrics
 
 Records = list[dict[str, Any]]
 

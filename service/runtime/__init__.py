@@ -1,0 +1,1 @@
+"""Running the app: gunicorn, its worker, and the admission of requests."""
