@@ -1,6 +1,7 @@
 """What can go wrong. Messages may quote a user's values, so they go to that user and never to a log."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -8,7 +9,23 @@ MAX_FAULTS = 20
 
 
 class PaceptronError(Exception):
-    """A failure whose message says what was expected, what came, and what to do."""
+    """A failure whose message says what was expected, what came, and what to do.
+
+    `advice` follows the message. It holds no user's text, and names options in braces, as in
+    "Check {target}.", since the command, the service and Python each spell an option in their own way.
+    """
+
+    def __init__(self, problem: str, *, advice: str = "") -> None:
+        super().__init__(problem)
+        self.advice = advice
+
+    def worded(self, spell: Callable[[str], str]) -> str:
+        """The whole message, with each option as `spell` writes it."""
+        advice = re.sub(r"\{(\w+)\}", lambda option: spell(option[1]), self.advice)
+        return f"{self.args[0]} {advice}".strip()
+
+    def __str__(self) -> str:
+        return self.worded(lambda option: f"`{option}`")
 
 
 class Unreadable(PaceptronError):
@@ -51,17 +68,21 @@ class Fault:
 class InvalidInput(PaceptronError):
     """The input was parsed, but is not what the model takes."""
 
-    def __init__(self, detail: str, faults: Iterable[Fault] = ()) -> None:
-        super().__init__(detail)
+    def __init__(self, detail: str, faults: Iterable[Fault] = (), *, advice: str = "") -> None:
+        super().__init__(detail, advice=advice)
         self.faults = list(islice(faults, MAX_FAULTS)) or [Fault(None, None, detail)]
 
     @classmethod
-    def of(cls, faults: Iterable[Fault]) -> "InvalidInput":
+    def of(cls, faults: Iterable[Fault], *, advice: str = "") -> "InvalidInput":
         """An error that leads with the first of one or more faults."""
         first, *others = listed = list(islice(faults, MAX_FAULTS))
         at_least = "at least " if len(listed) == MAX_FAULTS else ""
         more = f" ({at_least}{len(others)} more like this)" if others else ""
-        return cls(f"{first}{more}. Correct the input and try again.", listed)
+        return cls(f"{first}{more}. Correct the input and try again.", listed, advice=advice)
+
+
+class OnlyAHeader(InvalidInput):
+    """A table has one line, as one does that lost its line ends on the way."""
 
 
 def quoted(text: object) -> str:

@@ -8,3 +8,7 @@ class Limits:
     max_bytes: int = 16 * 2**20
     max_rows: int = 50_000
     max_pixels: int = 64_000_000
+
+
+# For a user's own files on their own machine. The guards against runaway lines and workbooks still hold.
+OFFLINE = Limits(max_bytes=2**40, max_rows=2**62)

@@ -9,7 +9,7 @@ from pathlib import Path
 import paceptron
 from paceptron.errors import InvalidInput, PaceptronError
 from paceptron_cli import compare, evaluate, models, predict, serve, theory, train
-from paceptron_cli.arguments import add_models
+from paceptron_cli.arguments import add_models, as_flag
 
 COMMANDS = (train, serve, predict, evaluate, theory, compare, models)
 
@@ -36,6 +36,19 @@ def _fail(message: str, status: int = 1) -> int:
     return status
 
 
+def _missing(module: str) -> str:
+    """Why a module cannot be imported. Two of our packages have names that a user's own may have too."""
+    package = module.partition(".")[0]
+    if package in ("service", "training") and package in sys.modules:
+        theirs = sys.modules[package].__spec__
+        place = theirs and (theirs.origin or next(iter(theirs.submodule_search_locations or ()), None))
+        return (
+            f"{place} hides Paceptron's own {package} package. Run the `paceptron` command, not `python -m`, "
+            "and keep that folder out of PYTHONPATH."
+        )
+    return f"This needs {module}, which is not installed. In a container, use the training image."
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     from_environment = os.environ.get("PACEPTRON_MODELS")
     args = parser().parse_args(arguments)
@@ -44,9 +57,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status: int = args.run(args) or 0
         sys.stdout.flush()
     except InvalidInput as error:
-        return _fail("\n  ".join([str(error), *(str(f) for f in error.faults if str(f) not in str(error))]))
+        message = error.worded(as_flag)
+        return _fail("\n  ".join([message, *(str(f) for f in error.faults if str(f) not in message)]))
     except PaceptronError as error:
-        return _fail(str(error))
+        return _fail(error.worded(as_flag))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
         return 141
@@ -55,9 +69,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
         )
     except ModuleNotFoundError as error:
-        return _fail(
-            f"This needs {error.name}, which is not installed. In a container, use the training image."
-        )
+        return _fail(_missing(error.name or ""))
     except KeyboardInterrupt:
         return _fail("Interrupted.", 130)
     return status

@@ -7,6 +7,10 @@ from pathlib import Path
 DEFAULT_PROBABILITY = 0.05
 
 
+def as_flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
 def probability(text: str) -> float:
     if not 1e-9 <= float(text) < 1:
         raise argparse.ArgumentTypeError(

@@ -10,6 +10,7 @@ from statistics import fmean, pstdev
 
 from paceptron_cli.arguments import add_table, whole_number
 from paceptron_cli.columns import aligned
+from paceptron_cli.sources import SHIPPED, source
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,12 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from paceptron.learning.comparison import compare, paper_scores
-    from training.sources import BUILTIN, source
+    from paceptron.learning.comparison import compare
 
-    names = args.names or ([args.data.stem] if args.data else BUILTIN)
-    sources = {name: source(name, args.data, args.target, args.ignore, args.categorical) for name in names}
+    names = args.names or ([args.data.stem] if args.data else SHIPPED)
+    sources = {name: source(name, args) for name in names}
     if not args.data:
+        from training.paper import paper_scores
+
         rows = [(name, f"{paper:.2f}", f"{ours:.4f}", method) for name, paper, ours, method in paper_scores()]
         print(
             aligned([("data", "paper", "reproduced", "method (the paper gives no split)"), *rows]), end="\n\n"

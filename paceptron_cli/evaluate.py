@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import paceptron
 from paceptron_cli.arguments import add_delta
 
 
@@ -29,18 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from paceptron.guarantees.evaluation import evaluate, read_labelled
-    from paceptron.inputs.label_meanings import parse_meanings
-    from paceptron.store import Store
-    from paceptron.tables.reader import OFFLINE, Reader
-    from paceptron_cli.files import InputFile, progress_bar
+    from paceptron_cli.files import InputFile
 
-    model = Store.open(args.models).load(args.name, args.version)
-    meanings = parse_meanings(args.label, model.schema)
-    with InputFile.opened(args.file) as file, file.blamed(), progress_bar([file]) as advance:
-        reader = Reader.open(file.open, model.schema, OFFLINE)
-        data = read_labelled(reader, model.schema, args.target, meanings, lambda: advance(file))
-    report = evaluate(model, data, args.delta)
+    model = paceptron.load(args.name, models=args.models, version=args.version)
+    with InputFile.opened(args.file) as file, file.blamed():
+        report = paceptron.evaluate(model, file.open, args.target, label=args.label, delta=args.delta)
     print(json.dumps(report, indent=2) if args.json else "\n".join(_lines(report)))
 
 

@@ -44,7 +44,7 @@ class InputFile:
         try:
             yield
         except PaceptronError as error:
-            error.args = (f"{self.name}: {error}",)
+            error.args = (f"{self.name}: {error.args[0]}",)
             raise
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from paceptron.errors import SettingError
 from paceptron_cli.arguments import DEFAULT_PROBABILITY, add_delta, add_epsilon, add_table, whole_number
 from paceptron_cli.columns import aligned
+from paceptron_cli.sources import SHIPPED, source
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -63,9 +64,8 @@ def _stored(args: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
 def _computed(args: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
     from paceptron.learning.scaling import fit_scaling
     from paceptron.learning.theory import analyse
-    from training.sources import source
 
-    data, _ = source(args.name, args.data, args.target, args.ignore, args.categorical)
+    data, _ = source(args.name, args)
     Z = fit_scaling(data.schema, data.X).encoder(data.X)
     figures = analyse(Z, data.y, data.schema.classes, args.epsilon, args.delta, args.max_updates)
     if args.plot:
@@ -76,9 +76,8 @@ def _computed(args: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
 
 
 def run(args: argparse.Namespace) -> None:
-    from training.sources import BUILTIN
 
-    has_rows = args.name in BUILTIN or any((args.data, args.target, args.ignore, args.categorical))
+    has_rows = args.name in SHIPPED or any((args.data, args.target, args.ignore, args.categorical))
     figures, notes = _computed(args) if has_rows else _stored(args)
     if args.json:
         print(json.dumps({"name": args.name, **figures, "notes": notes}, indent=2))

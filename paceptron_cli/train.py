@@ -11,6 +11,7 @@ from typing import Any
 
 from paceptron.errors import SettingError
 from paceptron_cli.arguments import add_delta, add_epsilon, add_table, whole_number
+from paceptron_cli.sources import SHIPPED, source
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,31 +51,21 @@ def _summary(info: dict[str, Any]) -> Iterator[str]:
 
 def run(args: argparse.Namespace) -> None:
     from paceptron.guarantees.bounds import ASSUMPTIONS
-    from paceptron.learning.trainer import Options, train, with_theory
-    from paceptron.store import DEFAULT_FOLDER, Store, check_name, publishing
-    from training.sources import BUILTIN, source
+    from paceptron.learning.jobs import train_on
+    from paceptron.learning.trainer import Options
+    from paceptron.store import DEFAULT_FOLDER, check_name
 
     if args.data and len(args.names) != 1:
         raise SettingError("A table trains one model: paceptron train NAME --data FILE --target COLUMN.")
-    sources = {
-        name: source(check_name(name), args.data, args.target, args.ignore, args.categorical)
-        for name in args.names or BUILTIN
-    }
+    sources = {name: source(check_name(name), args) for name in args.names or SHIPPED}
     options = Options(args.seed, args.algorithm == "classic", args.epsilon, args.delta)
-    store = Store(args.models or DEFAULT_FOLDER)
-    with publishing.staging(store):
-        pass  # A folder that cannot be written should fail now, not after the training.
     for name, (data, recipe) in sources.items():
-        progress = partial(print, f"{name}:", file=sys.stderr)
-        trained = with_theory(train(name, data, recipe, options, progress), data, options)
-        version = publishing.publish(store, trained.model, trained.pickled())
-        print(
-            f"{name} {version} is live in {store.folder}",
-            *_summary(trained.model.info),
-            sep="\n  ",
-            flush=True,
+        model = train_on(
+            name, data, recipe, options, args.models, partial(print, f"{name}:", file=sys.stderr)
         )
-        if args.data and name in BUILTIN:
+        heading = f"{name} {model.version} is live in {args.models or DEFAULT_FOLDER}"
+        print(heading, *_summary(model.info), sep="\n  ", flush=True)
+        if args.data and name in SHIPPED:
             print(
                 f"  warning: this is served in place of the shipped {name}. `paceptron models use` goes back."
             )

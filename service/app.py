@@ -6,9 +6,9 @@ from flask import Flask
 
 from paceptron.store import Store
 from service.api import access, describe, pages, predict, probes, problems
+from service.api.answerer import Answerer
 from service.api.registry import Registry
 from service.api.v2 import routes as inference
-from service.lean import LeanFlask
 from service.settings import Settings
 from service.telemetry.metrics import Metrics
 from service.telemetry.observer import observed
@@ -19,11 +19,12 @@ def create_app(settings: Settings | None = None) -> Flask:
     settings = settings or Settings.from_environment(os.environ)
     metrics = Metrics()
     registry = Registry(Store.open(settings.models), metrics)
+    answerer = Answerer(metrics)
 
-    app = LeanFlask(__name__, static_folder=None)
+    app = Flask(__name__, static_folder=None)
     app.url_map.merge_slashes = False  # which would answer a POST with a redirect
-    app.register_blueprint(predict.routes(registry, metrics, settings.limits))
-    app.register_blueprint(inference.routes(registry, metrics, settings.limits))
+    app.register_blueprint(predict.routes(registry, answerer, settings.limits))
+    app.register_blueprint(inference.routes(registry, answerer, settings.limits))
     app.register_blueprint(describe.routes(registry, metrics, settings))
     app.register_blueprint(probes.routes())
     app.register_blueprint(pages.routes())

@@ -5,7 +5,7 @@ import csv
 import numpy as np
 from sklearn.datasets import load_breast_cancer, load_digits
 
-from paceptron.learning.dataset import Dataset
+from paceptron.inputs.dataset import Dataset
 from paceptron.learning.recipe import Candidate, Recipe
 from paceptron.learning.trainer import Options, train, with_theory
 from paceptron.model.schema import Feature, Schema

@@ -1,1 +1,7 @@
-"""Offline work: data sets, recipes, calibration, bounds and the theory behind them."""
+"""The two shipped models, and the paper's experiments."""
+
+from pathlib import Path
+
+import paceptron
+
+__path__.append(str(Path(paceptron.__file__).parent / "released" / "training"))

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.stats import beta, binom
 
 from paceptron.arrays import Floats
+from paceptron.errors import SettingError, quoted
 
 ASSUMPTIONS = (
     "Future rows are drawn independently from the same population as the held-out rows, with the same mix of "
@@ -17,6 +18,14 @@ ASSUMPTIONS = (
     "Each bound may fail with probability delta, on its own: the promise is for each class, not for all at once, "
     "and for the share of rows, not for any one row.",
 )
+
+
+def check_probability(option: str, value: object) -> None:
+    if not isinstance(value, float) or not 1e-9 <= value < 1:
+        raise SettingError(
+            f"Expected a probability above 0 and below 1, such as 0.05, got {quoted(value)}.",
+            advice=f"Correct {{{option}}}.",
+        )
 
 
 def risk_bound(errors: int, rows: int, delta: float) -> float:

@@ -1,13 +1,13 @@
-"""What the held-out rows show: the thresholds of the prediction sets, the bounds, and the scores."""
+"""From held-out scores to promises. It knows nothing of where the scores came from."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import confusion_matrix
 
-from paceptron.arrays import Floats, Indices
+from paceptron.arrays import Floats, Indices, Mask
 from paceptron.guarantees.bounds import ASSUMPTIONS, risk_bound, rows_needed, set_threshold
-from paceptron.learning.calibration import calibration_error
+from paceptron.model.decision import Rule, log_softmax
+from paceptron.model.report import Guarantee, Measurements, Shortfall
 from paceptron.model.schema import Label
 
 # A row's score differs in its last bits with the size of its batch. This keeps the row that set a
@@ -15,44 +15,61 @@ from paceptron.model.schema import Label
 ROUNDING = 1e-7
 
 
-def promise(
-    log_p: Floats, y: Indices, classes: tuple[Label, ...], epsilon: float, delta: float
-) -> tuple[Floats, dict[str, Any]]:
-    """Each class's threshold and the guarantee, from the held-out rows' calibrated log-probabilities."""
-    labels, counts = list(map(str, classes)), np.bincount(y, minlength=len(classes)).tolist()
+@dataclass(frozen=True)
+class Certificate:
+    rule: Rule
+    measurements: Measurements
+
+
+def certify(
+    scores: Floats, y: Indices, classes: tuple[Label, ...], temperature: float, epsilon: float, delta: float
+) -> Certificate:
+    """The rule to serve, and what it promises. Neither scorer nor temperature may depend on these rows."""
+    log_p = log_softmax(scores / temperature)
     found = [set_threshold(log_p[y == index, index], epsilon, delta) for index in range(len(classes))]
     thresholds, supported = np.array(found).T
-    guarantee = {
-        "delta": delta,
-        "risk_bound": risk_bound(int(np.count_nonzero(log_p.argmax(axis=1) != y)), len(y), delta),
-        "epsilon": dict(zip(labels, supported.tolist(), strict=True)),
-        "requested_epsilon": epsilon,
-        "unsupported": {
-            label: {"held_out_rows": count, "rows_needed": rows_needed(epsilon, delta)}
-            for label, count, got in zip(labels, counts, supported, strict=True)
+    rule = Rule(np.array(temperature), thresholds - ROUNDING)
+
+    labels, predicted = list(map(str, classes)), rule.predicted(scores)
+    matrix = confusion_matrix(y, predicted, len(classes))
+    errors = len(y) - int(np.trace(matrix))
+    guarantee = Guarantee(
+        delta=delta,
+        risk_bound=risk_bound(errors, len(y), delta),
+        epsilon=dict(zip(labels, supported.tolist(), strict=True)),
+        requested_epsilon=epsilon,
+        unsupported={
+            label: Shortfall(count, rows_needed(epsilon, delta))
+            for label, count, got in zip(labels, matrix.sum(axis=1).tolist(), supported, strict=True)
             if got > epsilon
         },
-        "assumptions": list(ASSUMPTIONS),
-    }
-    return thresholds - ROUNDING, guarantee
+        assumptions=list(ASSUMPTIONS),
+    )
+    measurements = Measurements(
+        test_score=(len(y) - errors) / len(y),
+        test_errors=errors,
+        n_test=len(y),
+        confusion_matrix=matrix.tolist(),
+        precision=_shares(labels, matrix.diagonal(), matrix.sum(axis=0)),
+        recall=_shares(labels, matrix.diagonal(), matrix.sum(axis=1)),
+        calibration_error=calibration_error(np.exp(log_p[np.arange(len(y)), predicted]), predicted == y),
+        guarantee=guarantee,
+    )
+    return Certificate(rule, measurements)
 
 
-def held_out_scores(log_p: Floats, y: Indices, classes: tuple[Label, ...]) -> dict[str, Any]:
-    """Accuracy and its kin. A precision or recall with nothing to count is None."""
-    predicted = log_p.argmax(axis=1)
-    matrix = confusion_matrix(y, predicted, labels=range(len(classes)))
-    right = int(np.trace(matrix))
+def confusion_matrix(y: Indices, predicted: Indices, n_classes: int) -> Indices:
+    """Counts, with a row for each true class."""
+    return np.bincount(y * n_classes + predicted, minlength=n_classes**2).reshape(n_classes, n_classes)
 
-    def shares(totals: Indices) -> dict[str, float | None]:
-        hits = zip(classes, matrix.diagonal().tolist(), totals.tolist(), strict=True)
-        return {str(label): hit / total if total else None for label, hit, total in hits}
 
-    return {
-        "test_score": right / len(y),
-        "test_errors": len(y) - right,
-        "n_test": len(y),
-        "confusion_matrix": matrix.tolist(),
-        "precision": shares(matrix.sum(axis=0)),
-        "recall": shares(matrix.sum(axis=1)),
-        "calibration_error": calibration_error(np.exp(log_p.max(axis=1)), predicted == y),
-    }
+def calibration_error(confidence: Floats, right: Mask) -> float:
+    """The expected gap between confidence and accuracy, over ten bins of equal width."""
+    bins = np.minimum((confidence * 10).astype(int), 9)
+    return float(np.abs(np.bincount(bins, weights=confidence - right)).sum() / len(right))
+
+
+def _shares(labels: list[str], hits: Indices, totals: Indices) -> dict[str, float | None]:
+    """A share with nothing to count is None."""
+    counts = zip(labels, hits.tolist(), totals.tolist(), strict=True)
+    return {label: hit / total if total else None for label, hit, total in counts}

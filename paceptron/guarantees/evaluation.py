@@ -1,88 +1,47 @@
 """How a model does on a user's labelled rows: the way to check its guarantee on their own population."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from paceptron.arrays import Mask
-from paceptron.errors import InvalidInput, quoted
-from paceptron.guarantees.bounds import ASSUMPTIONS, risk_bound
-from paceptron.inputs.label_meanings import NO_LABEL, resolve
-from paceptron.learning.dataset import Dataset
-from paceptron.learning.labels import row_numbers
-from paceptron.learning.splitting import independent_rows
+from paceptron.errors import quoted
+from paceptron.guarantees.bounds import ASSUMPTIONS, check_probability, risk_bound
+from paceptron.guarantees.certify import confusion_matrix
+from paceptron.guarantees.independence import independent_rows
+from paceptron.inputs.dataset import Dataset
+from paceptron.inputs.labelled import Data, read_labelled
 from paceptron.model import Model
-from paceptron.model.schema import Schema
-from paceptron.tables.names import find_column, listed
-from paceptron.tables.reader import Reader, canonical
 
 FRESH_ROWS = (
     "This file's rows are the held-out rows here. If the model was trained or chosen on any of them, the "
     "bounds are void and the accuracy is too high. That cannot be told from the file."
 )
 
-_MAX_SPELLINGS = 1000
-_BLOCK_ROWS = 10_000
+
+def evaluate(
+    model: Model, data: Data, target: str | int, *, label: Sequence[str] = (), delta: float = 0.05
+) -> dict[str, Any]:
+    """Measure a model on a file or a DataFrame whose labels are in `target`, as `paceptron evaluate --json` does."""
+    check_probability("delta", delta)
+    return measure(model, read_labelled(data, model.schema, str(target), label), delta)
 
 
-def read_labelled(
-    reader: Reader, schema: Schema, target: str, meanings: dict[str, int], advance: Callable[[], object]
-) -> Dataset:
-    """The rows that have a label in `target`: a column's name, or its position from 1."""
-    column = find_column(target, reader.table.header, reader.table.width)
-    name = reader.table.name(column)
-    if column in reader.columns.features:
-        feature = schema.names[reader.columns.features.index(column)]
-        raise InvalidInput(
-            f"{quoted(name)} is read as the feature {feature}, so it is no target. Check --target."
-        )
-    blocks, texts = [], []
-    first_rows: dict[str, int] = {}
-    for batch in reader.sound_batches():
-        blocks.append(batch.X)
-        for row, cell in enumerate(batch.chunk.columns[column], batch.chunk.first_row):
-            texts.append(canonical(cell))
-            first_rows.setdefault(texts[-1], row)
-        if len(first_rows) > _MAX_SPELLINGS:
-            raise InvalidInput(
-                f"{quoted(name)} has over {_MAX_SPELLINGS:,} different values. Check --target."
-            )
-        advance()
-
-    classes, notes = resolve(first_rows, name, schema, meanings)
-    y = np.array([classes[text] for text in texts])
-    labelled = y != NO_LABEL
-    if not labelled.any():
-        raise InvalidInput(f"{quoted(name)} holds no label at all. Check --target.")
-    X = np.concatenate(blocks)
-    if unlabelled := (np.flatnonzero(~labelled) + 1).tolist():
-        notes.append(
-            f"{len(unlabelled):,} of {len(y):,} rows have no label and are left out: {row_numbers(unlabelled)}."
-        )
-        X, y = X[labelled], y[labelled]
-    if reader.table.skipped:
-        notes.append(f"These lines above or below the table are not data: {listed(reader.table.skipped)}.")
-    return Dataset(schema, X, y, f"Rows labelled by {quoted(name)}.", tuple(notes))
-
-
-def evaluate(model: Model, data: Dataset, delta: float) -> dict[str, Any]:
+def measure(model: Model, data: Dataset, delta: float) -> dict[str, Any]:
     """Shares are of all rows. The bounds count repeated rows as training does."""
     y, classes = data.y, model.schema.classes
-    answers = [model.predict(data.X[start : start + _BLOCK_ROWS]) for start in range(0, len(y), _BLOCK_ROWS)]
-    predicted = np.array([classes.index(label) for block in answers for label in block.predictions])
-    sets = [labels for block in answers for labels in block.sets]
+    answers = model.predict(data.X)
+    predicted, sets = np.array(list(map(classes.index, answers.predictions))), answers.sets
     right = predicted == y
     covered = np.array([classes[index] in labels for index, labels in zip(y.tolist(), sets, strict=True)])
     independent, duplicates = independent_rows(data.X, y)
     counted = np.isin(np.arange(len(y)), independent)
-    confusion = np.zeros((len(classes), len(classes)), dtype=int)
-    np.add.at(confusion, (y, predicted), 1)
 
     def failure_bound(good: Mask, rows: Mask) -> float:
         return risk_bound(int((~good & rows & counted).sum()), int((rows & counted).sum()), delta)
 
-    epsilon = model.report["guarantee"]["epsilon"]
+    epsilon = model.report.guarantee.epsilon
     by_class, notes = {}, [*data.notes, *duplicates]
     for index, label in enumerate(map(str, classes)):
         rows = y == index
@@ -111,9 +70,9 @@ def evaluate(model: Model, data: Dataset, delta: float) -> dict[str, Any]:
         "bound_errors": int((~right & counted).sum()),
         "coverage": float(covered.mean()),
         "single_label_share": sum(len(labels) == 1 for labels in sets) / len(y),
-        "warned_rows": sum(len(block.warnings) for block in answers),
+        "warned_rows": len(answers.warnings),
         "classes": list(classes),
-        "confusion_matrix": confusion.tolist(),
+        "confusion_matrix": confusion_matrix(y, predicted, len(classes)).tolist(),
         "by_class": by_class,
         "notes": notes,
         "assumptions": [FRESH_ROWS, *ASSUMPTIONS],

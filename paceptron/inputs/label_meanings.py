@@ -39,10 +39,11 @@ def parse_meanings(options: Sequence[str], schema: Schema) -> dict[str, int]:
         text, index = next((pair for pair in pairs if pair[1] is not None), ("", None))
         if index is None:
             raise SettingError(
-                f"--label takes TEXT=CLASS, where CLASS is one of {listed(schema.classes, 20)}, not {quoted(option)}."
+                f"Expected TEXT=CLASS, where CLASS is one of {listed(schema.classes, 20)}, got {quoted(option)}.",
+                advice="Correct {label}.",
             )
         if meanings.setdefault(text, index) != index:
-            raise SettingError(f"--label gives {quoted(text)} two meanings. Keep one.")
+            raise SettingError(f"{quoted(text)} is given two meanings.", advice="Keep one in {label}.")
     return meanings
 
 
@@ -69,8 +70,8 @@ def resolve(
             return found | {unknown[0]: 1 - given}, [other]
     if unknown:
         raise InvalidInput(
-            f"{quoted(column)} holds {listed(unknown)}, but the model's classes are {listed(schema.classes, 20)}. "
-            "Files code their labels in different ways, so say what each means with --label TEXT=CLASS.",
+            f"{quoted(column)} holds {listed(unknown)}, but the model's classes are {listed(schema.classes, 20)}.",
             (Fault(first_rows[text], column, f"expected a class, got {quoted(text)}") for text in unknown),
+            advice="Files code their labels in different ways, so say what each means with {label} TEXT=CLASS.",
         )
     return found, []

@@ -1,4 +1,4 @@
-"""Rows in JSON, by position or by name, as the matrix that a model takes."""
+"""Rows in JSON, by position or by name, as an input."""
 
 import math
 import struct
@@ -10,6 +10,7 @@ import numpy as np
 
 from paceptron.arrays import Floats
 from paceptron.errors import MAX_FAULTS, Fault, InvalidInput, quoted
+from paceptron.inputs.form import Block, Input
 from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, UNSEEN, Feature, Schema, folded
 
 NUMBERS = frozenset({int, float})
@@ -44,7 +45,7 @@ def _entry(feature: Feature, value: object) -> float | None:
 
 
 class RowReader:
-    """Reads one request's rows, and gathers what is wrong with them."""
+    """Reads one block's rows, and gathers what is wrong with them."""
 
     def __init__(self, schema: Schema) -> None:
         self.schema, self.width = schema, len(schema.features)
@@ -100,7 +101,9 @@ class RowReader:
             return values, None
 
     def _by_position(self, row: object, number: int) -> list[Any] | None:
-        expected = f"{self.width} values" + " or 8 rows of 8" * self.schema.takes_pictures
+        expected = (
+            f"{self.width} values or 8 rows of 8" if self.schema.takes_pictures else f"{self.width} values"
+        )
         if not isinstance(row, list):
             came = described(row)
             expected = f"a row: a list of {expected}, or an object of them by name"
@@ -129,9 +132,9 @@ class RowReader:
                 )
         return [0 if entry is None else entry for entry in entries]
 
-    def read(self, rows: list[Any]) -> tuple[Floats, list[str | None]]:
+    def read(self, rows: list[Any], first_row: int) -> Block:
         X, ids = np.zeros((len(rows), self.width)), []
-        for number, row in enumerate(rows, 1):
+        for number, row in enumerate(rows, first_row):
             values, row_id = (
                 self._by_name(row, number)
                 if isinstance(row, dict)
@@ -139,13 +142,12 @@ class RowReader:
             )
             ids.append(row_id)
             if values is not None:
-                X[number - 1] = self._entries(values, number)
+                X[number - first_row] = self._entries(values, number)
             if len(self.faults) >= MAX_FAULTS:
                 break
         if self.faults:
-            self.faults += islice(self.schema.faults(X), MAX_FAULTS)
-            raise InvalidInput.of(sorted(self.faults, key=lambda fault: fault.row or 0))
-        return X, ids
+            self.faults += islice(self.schema.faults(X, first_row), MAX_FAULTS)
+        return Block(X, ids, first_row, sorted(self.faults, key=lambda fault: fault.row or 0))
 
 
 def _plain_matrix(rows: list[Any], width: int) -> Floats | None:
@@ -161,7 +163,28 @@ def _plain_matrix(rows: list[Any], width: int) -> Floats | None:
     return None if bool in set(map(type, chain.from_iterable(suspects))) else X
 
 
-def read_rows(schema: Schema, rows: list[Any]) -> tuple[Floats, list[str | None] | None]:
-    """The rows' matrix, and their ids."""
-    X = None if schema.category_columns else _plain_matrix(rows, len(schema.features))
-    return RowReader(schema).read(rows) if X is None else (X, None)
+class Records(Input):
+    """`row_id` is an id that came beside a single row."""
+
+    def __init__(self, rows: list[Any], schema: Schema, is_batch: bool = True) -> None:
+        self.rows, self.schema, self.is_batch = rows, schema, is_batch
+        self.row_id: str | None = None
+
+    def blocks(self, most_rows: int) -> Iterator[Block]:
+        for start in range(0, len(self.rows), most_rows):
+            block = self._block(self.rows[start : start + most_rows], start + 1)
+            if self.row_id is not None and not block.faults:
+                if block.ids and block.ids[0] not in (None, self.row_id):
+                    raise InvalidInput(
+                        "Expected one id, got one in features and another beside it. Remove one."
+                    )
+                block.ids = [self.row_id]
+            yield block
+
+    def _block(self, rows: list[Any], first_row: int) -> Block:
+        X = None if self.schema.category_columns else _plain_matrix(rows, len(self.schema.features))
+        return RowReader(self.schema).read(rows, first_row) if X is None else Block(X, None, first_row)
+
+    def has_ids(self) -> bool:
+        blocks = self.blocks(max(1, 2**16 // len(self.schema.features)))
+        return any(row_id is not None for block in blocks for row_id in block.ids or ())

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from paceptron.arrays import Floats, Indices, Mask
+from paceptron.arrays import Floats, Indices
 from paceptron.model.decision import log_softmax
 from paceptron.model.warnings import Envelope
 
@@ -36,12 +36,6 @@ def brier_score(logits: Floats, y: Indices) -> float:
     gaps = np.exp(log_softmax(logits))
     gaps[np.arange(len(y)), y] -= 1
     return float((gaps**2).sum(axis=1).mean())
-
-
-def calibration_error(confidence: Floats, right: Mask) -> float:
-    """The expected gap between confidence and accuracy, over ten bins of equal width."""
-    bins = np.minimum((confidence * 10).astype(int), 9)
-    return float(np.abs(np.bincount(bins, weights=confidence - right)).sum() / len(right))
 
 
 def fit_envelope(Z: Floats) -> Envelope:

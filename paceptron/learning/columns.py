@@ -67,16 +67,18 @@ def read_column(
         cells[row]: quoted(cells[row]) for row in np.flatnonzero(np.abs(values) > MAX_MAGNITUDE).tolist()
     }
     if faults:
-        error = InvalidInput.of(
-            Fault(
-                row,
-                name,
-                f"expected a number like the rest of the column, or an empty cell, got {faults[cell]}",
-            )
-            for row, cell in enumerate(cells, 1)
-            if cell in faults
+        raise InvalidInput.of(
+            (
+                Fault(
+                    row,
+                    name,
+                    f"expected a number like the rest of the column, or an empty cell, got {faults[cell]}",
+                )
+                for row, cell in enumerate(cells, 1)
+                if cell in faults
+            ),
+            advice="Or name the column in {ignore} or {categorical}.",
         )
-        raise InvalidInput(f"{error} Or name the column in --ignore or --categorical.", error.faults)
     if not len(numbers):
         return LeftOut(f"{quoted(name)} is left out: it is empty.")
     missing = len(values) - len(numbers)

@@ -10,8 +10,9 @@ from joblib import parallel_config
 
 from paceptron.arrays import Floats, Indices
 from paceptron.learning.calibration import brier_score, fit_temperature
+from paceptron.learning.folds import ALWAYS_FITTED, deal_folds
 from paceptron.learning.recipe import Candidate, Classic, Recipe
-from paceptron.learning.splitting import deal_folds
+from paceptron.model.decision import top_class
 from paceptron.scorers.halfspace import Halfspace
 
 Progress = Callable[[str], None]
@@ -19,6 +20,7 @@ Progress = Callable[[str], None]
 # Candidates are compared on at most this many real rows, which bounds the time that a large table takes.
 MAX_SELECTION_ROWS = 12_000
 LIFT_BLOCK_ROWS = 4096
+NOT_SAMPLED = ALWAYS_FITTED - 1  # in place of a fold, for a row that plays no part in a round
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,11 +82,11 @@ def _rounds(
     for _ in range(recipe.repeats):
         sampled = rng.permutation(len(y)) < most_rows
         sampled[np.unique(y, return_index=True)[1]] = True  # so that no class is left out
-        folds = np.full(len(y), -2)
+        folds = np.full(len(y), NOT_SAMPLED)
         folds[sampled] = deal_folds(y[sampled], recipe.folds, rng)
-        fold_of = np.where(examples.origin < 0, -1, folds[examples.origin])
+        fold_of = np.where(examples.origin < 0, ALWAYS_FITTED, folds[examples.origin])
         for fold in range(recipe.folds):
-            yield np.flatnonzero((fold_of != fold) & (fold_of != -2)), np.flatnonzero(folds == fold)
+            yield np.flatnonzero((fold_of != fold) & (fold_of != NOT_SAMPLED)), np.flatnonzero(folds == fold)
 
 
 def cross_validate(
@@ -106,6 +108,6 @@ def cross_validate(
     choices = []
     for candidate, pooled in zip(recipe.candidates, map(np.vstack, scores), strict=True):
         temperature = fit_temperature(pooled, truth, len(truth) // recipe.repeats)
-        accuracy = float(np.mean(pooled.argmax(axis=1) == truth))
+        accuracy = float(np.mean(top_class(pooled) == truth))
         choices.append(Choice(candidate, temperature, accuracy, brier_score(pooled / temperature, truth)))
     return choices

@@ -10,7 +10,7 @@ import numpy as np
 from paceptron.arrays import Floats, Indices
 from paceptron.errors import Fault, InvalidInput, quoted
 from paceptron.model.schema import folded
-from paceptron.tables.names import listed
+from paceptron.tables.names import listed, row_numbers
 from paceptron.tables.numbers import MISSING_TEXT, is_number, is_whole, plain_value
 from paceptron.tables.reader import canonical
 
@@ -84,15 +84,12 @@ def read_labels(name: str, cells: Sequence[str]) -> Labels:
     return Labels(classes, rows, codes[rows], notes)
 
 
-def row_numbers(rows: Sequence[int], most: int = 20) -> str:
-    more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
-    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:most]))}{more}"
-
-
 def _check_classes(name: str, classes: tuple[str, ...], n_rows: int) -> None:
     if len(classes) < 2:
         came = f"only {listed(classes)}" if classes else "no label at all"
-        raise InvalidInput(f"Expected two or more classes in {quoted(name)}, got {came}. Check --target.")
+        raise InvalidInput(
+            f"Expected two or more classes in {quoted(name)}, got {came}.", advice="Check {target}."
+        )
     numeric = all(map(is_number, classes))
     fractional = numeric and not all(map(is_whole, classes))
     most = _MAX_FRACTIONAL_CLASSES if fractional else MAX_CLASSES
@@ -100,8 +97,8 @@ def _check_classes(name: str, classes: tuple[str, ...], n_rows: int) -> None:
         kind = "a continuous measurement" if numeric else "an id or free text"
         raise InvalidInput(
             f"Expected up to {most} classes with several rows each in {quoted(name)}, got {len(classes):,} "
-            f"different values in {n_rows:,} rows ({listed(classes, 3)}). That looks like {kind}. "
-            "Check --target, or group the values into a few classes."
+            f"different values in {n_rows:,} rows ({listed(classes, 3)}). That looks like {kind}.",
+            advice="Check {target}, or group the values into a few classes.",
         )
 
 

@@ -13,11 +13,12 @@ from matplotlib.figure import Figure
 from paceptron.arrays import Floats
 from paceptron.errors import SettingError
 from paceptron.guarantees.bounds import risk_bound
-from paceptron.learning.dataset import Dataset
+from paceptron.inputs.dataset import Dataset
 from paceptron.learning.fitting import fit_each
 from paceptron.learning.recipe import CLASSIC
 from paceptron.learning.scaling import fit_scaling
 from paceptron.learning.splitting import split
+from paceptron.model.decision import top_class
 
 BLUE, ORANGE = "#2b6cb0", "#dd8a2e"
 STYLE: dict[Any, Any] = {"axes.spines.top": False, "axes.spines.right": False, "text.parse_math": False}
@@ -34,7 +35,7 @@ def learning_curve(data: Dataset, delta: float) -> Floats:
         rows = order[:size]
         encoder = fit_scaling(data.schema, data.X[rows]).encoder
         (fitted,) = fit_each(CLASSIC.candidates, encoder(data.X[rows]), data.y[rows], seed=0)
-        wrong = fitted.halfspace.scores(encoder(data.X)).argmax(axis=1) != data.y
+        wrong = top_class(fitted.halfspace.scores(encoder(data.X))) != data.y
         bound = risk_bound(int(wrong[sides.test].sum()), len(sides.test), delta)
         points.append((size, wrong[rows].mean(), wrong[sides.test].mean(), bound))
     return np.array(points)

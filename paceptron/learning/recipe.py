@@ -81,7 +81,6 @@ class Recipe:
 
 
 CLASSIC = Recipe([Classic()])
-TUMOR = Recipe([Candidate(step, passes=50) for step in (0.001, 0.003, 0.01)], repeats=4)
 
 
 def table_recipe(Z: Floats, n_classes: int) -> Recipe:

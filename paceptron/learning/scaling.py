@@ -13,7 +13,7 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
 from paceptron.arrays import Floats
 from paceptron.model.schema import Schema
-from paceptron.scorers.halfspace import Encoder
+from paceptron.scorers.encoder import Encoder
 
 
 @dataclass(frozen=True, eq=False)

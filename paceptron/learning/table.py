@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
-from pathlib import Path
 
 import numpy as np
 
 from paceptron.errors import InvalidInput, quoted
+from paceptron.inputs.dataset import Dataset
+from paceptron.inputs.labelled import Data, source_of_data, title_of
 from paceptron.learning.columns import (
     MAX_CATEGORIES,
     MAX_CATEGORIES_IN_ALL,
@@ -18,15 +19,14 @@ from paceptron.learning.columns import (
     as_categories,
     read_column,
 )
-from paceptron.learning.dataset import Dataset
 from paceptron.learning.labels import gives_away, read_labels
+from paceptron.limits import OFFLINE
 from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, OTHER_COLUMN, Schema
 from paceptron.tables.formats import open_table
-from paceptron.tables.grid import Grid, source_of
+from paceptron.tables.grid import Grid
 from paceptron.tables.header import spelled
 from paceptron.tables.names import columns_named, find_column, listed, position, snake_case
 from paceptron.tables.numbers import is_number, is_text
-from paceptron.tables.reader import OFFLINE
 from paceptron.tables.table import Table
 
 _MISSING_RULE = (
@@ -36,10 +36,10 @@ _MISSING_RULE = (
 
 
 def load_table(
-    path: Path, target: str, ignore: Sequence[str] = (), categorical: Sequence[str] = ()
+    data: Data, target: str, ignore: Sequence[str] = (), categorical: Sequence[str] = ()
 ) -> Dataset:
     """Read a text table or workbook whose labels are in `target`. A column is a name, or a position from 1."""
-    with source_of(path) as source:
+    with source_of_data(data) as source:
         table, label_column = open_table(source, OFFLINE, partial(_with_target, target))
         cells = _Cells(table)
         labels = read_labels(table.name(label_column), cells.of(label_column))
@@ -71,7 +71,7 @@ def load_table(
         if gives_away(values, labels.y)
     ]
     notes = [*_reading_notes(table, originals, names), *labels.notes, *notes]
-    description = f"{len(X):,} rows of {quoted(path.name)}, labelled by {quoted(table.name(label_column))}."
+    description = f"{len(X):,} rows of {title_of(data)}, labelled by {quoted(table.name(label_column))}."
     seen = {
         names[index]: [float(np.nanmin(column.values)), float(np.nanmax(column.values))]
         for index, column in kept.items()
@@ -91,7 +91,8 @@ def _read_columns(
     )
     if twice := ignored & coded or {label_column} & (ignored | coded):
         raise InvalidInput(
-            f"{quoted(table.name(min(twice)))} is in two of --target, --ignore and --categorical. Give it once."
+            f"{quoted(table.name(min(twice)))} is given two roles.",
+            advice="Name it in only one of {target}, {ignore} and {categorical}.",
         )
     others = [index for index in range(table.width) if index != label_column and index not in ignored]
     numeric = [index for index in others if index not in coded and _looks_numeric(table, index)]

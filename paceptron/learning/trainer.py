@@ -12,26 +12,20 @@ from sklearn.pipeline import Pipeline
 
 import paceptron
 from paceptron.arrays import Floats, Indices
-from paceptron.guarantees.certify import held_out_scores, promise
+from paceptron.errors import SettingError, quoted
+from paceptron.guarantees.bounds import check_probability
+from paceptron.guarantees.certify import certify
+from paceptron.inputs.dataset import Dataset
 from paceptron.learning import theory
-from paceptron.learning.calibration import fit_envelope
-from paceptron.learning.dataset import Dataset
-from paceptron.learning.fitting import (
-    MAX_SELECTION_ROWS,
-    Choice,
-    Examples,
-    Fitted,
-    Progress,
-    cross_validate,
-    fit_each,
-)
-from paceptron.learning.recipe import CLASSIC, Classic, Recipe, table_recipe
-from paceptron.learning.scaling import fit_scaling, spelled_out
+from paceptron.learning.fitting import Progress
+from paceptron.learning.learner import accuracy, learn, learn_baseline
+from paceptron.learning.recipe import CLASSIC, Recipe
+from paceptron.learning.scaling import spelled_out
 from paceptron.learning.splitting import split
 from paceptron.model import Model
-from paceptron.model.decision import Calibration, log_softmax
+from paceptron.model.report import Baseline, Report
 from paceptron.model.schema import Schema
-from paceptron.scorers.halfspace import Encoder
+from paceptron.scorers.perceptron import Perceptron
 
 
 @dataclass(frozen=True)
@@ -40,6 +34,16 @@ class Options:
     classic: bool = False
     epsilon: float = 0.05
     delta: float = 0.05
+
+    @classmethod
+    def checked(cls, seed: int, algorithm: str, epsilon: float, delta: float) -> "Options":
+        check_probability("epsilon", epsilon)
+        check_probability("delta", delta)
+        if algorithm not in ("auto", "classic"):
+            raise SettingError(
+                f"Expected auto or classic, got {quoted(algorithm)}.", advice="Correct {algorithm}."
+            )
+        return cls(seed, algorithm == "classic", epsilon, delta)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,40 +55,6 @@ class Trained:
         file = io.BytesIO()
         joblib.dump(self.estimator, file, compress=3)
         return file.getvalue()
-
-
-def _examples(recipe: Recipe, encoder: Encoder, X: Floats, y: Indices, seed: int) -> Examples:
-    parts = [(X, y, np.arange(len(y)))]
-    if recipe.augment:
-        parts.append(recipe.augment(X, y, np.random.default_rng(seed)))
-    rows, labels, origins = map(np.concatenate, zip(*parts, strict=True))
-    return Examples(encoder(rows), labels, origins, len(y))
-
-
-def _accuracy(fitted: Fitted, Z: Floats, y: Indices) -> float:
-    return float(np.mean(fitted.halfspace.scores(Z).argmax(axis=1) == y))
-
-
-def _passes(fitted: Fitted) -> int:
-    return int(fitted.steps[-1][1].n_iter_)
-
-
-def _method(chosen: Choice, choices: list[Choice], fitted: Fitted) -> dict[str, Any]:
-    stopped_by = "the fixed number of passes of the candidate that cross-validation chose"
-    algorithm = "lifted" if fitted.halfspace.lifted else "averaged"
-    if isinstance(chosen.candidate, Classic):
-        algorithm = "classic"
-        stopped_by = "scikit-learn's rule, which is not convergence: five passes with no gain, or 1000 in all"
-    return {
-        "algorithm": algorithm,
-        "recipe": str(chosen.candidate),
-        "training_iterations": _passes(fitted),
-        "stopped_by": stopped_by,
-        "cross_validation": [
-            {"recipe": str(choice.candidate), "accuracy": choice.accuracy, "brier_score": choice.brier}
-            for choice in choices
-        ],
-    }
 
 
 def _example(schema: Schema, X: Floats, y: Indices) -> dict[str, Any]:
@@ -111,51 +81,30 @@ def train(
     """Train by `recipe`, or by the one for any table. The model that is measured is the one returned."""
     schema, seed = data.schema, options.seed
     sides = split(data.X, data.y, seed)
-    X, y, y_test = data.X[sides.train], data.y[sides.train], data.y[sides.test]
-    scaling = fit_scaling(schema, X)
-    Z, Z_test = scaling.encoder(X), scaling.encoder(data.X[sides.test])
-    recipe = CLASSIC if options.classic else recipe or table_recipe(Z, len(schema.classes))
-
+    X, y, X_test, y_test = data.X[sides.train], data.y[sides.train], data.X[sides.test], data.y[sides.test]
     progress(f"preparing {len(y)} rows, with {len(y_test)} held out")
-    examples = _examples(recipe, scaling.encoder, X, y, seed)
-    choices = cross_validate(recipe, examples, seed, progress)
-    chosen = min(choices, key=lambda choice: choice.brier)
-    if len(y) > MAX_SELECTION_ROWS:  # scores grow with the rows fitted on, so the temperature needs them all
-        (chosen,) = cross_validate(
-            replace(recipe, candidates=[chosen.candidate]), examples, seed, progress, len(y)
-        )
-    progress(f"fitting the {chosen.candidate}")
-    (fitted,) = fit_each([chosen.candidate], examples.Z, examples.y, seed)
-    (baseline,) = fit_each(CLASSIC.candidates, Z, y, seed)
+    learned = learn(schema, X, y, CLASSIC if options.classic else recipe, seed, progress)
+    baseline, baseline_passes = learn_baseline(learned.encoder, X, y, seed)
 
     progress("measuring")
-    log_p = log_softmax(fitted.halfspace.scores(Z_test) / chosen.temperature)
-    thresholds, guarantee = promise(log_p, y_test, schema.classes, options.epsilon, options.delta)
-    report = {
-        "description": data.description,
-        "notice": data.notice,
-        "trained_at": datetime.now(UTC).isoformat(timespec="seconds"),
-        **held_out_scores(log_p, y_test, schema.classes),
-        "train_score": _accuracy(fitted, Z, y),
-        "n_train": len(y),
-        **_method(chosen, choices, fitted),
-        "baseline": {
-            "test_score": _accuracy(baseline, Z_test, y_test),
-            "training_iterations": _passes(baseline),
-        },
-        "guarantee": guarantee,
-        "notes": [*data.notes, *sides.notes],
-        "example": _example(schema, X, y),
-        "seed": seed,
-        "libraries": {"paceptron": paceptron.__version__}
-        | {n: version(n) for n in ("scikit-learn", "numpy")},
-    }
-    calibration = Calibration(np.array(chosen.temperature), thresholds)
-    model = Model(
-        name, "", schema, scaling.encoder, fitted.halfspace, calibration, fit_envelope(examples.Z), report
+    scores = learned.scorer.scores(X_test)
+    certificate = certify(scores, y_test, schema.classes, learned.temperature, options.epsilon, options.delta)
+    report = Report(
+        **vars(certificate.measurements),
+        **vars(learned.method),
+        description=data.description,
+        notice=data.notice,
+        trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        baseline=Baseline(accuracy(baseline, X_test, y_test), baseline_passes),
+        notes=[*data.notes, *sides.notes],
+        example=_example(schema, X, y),
+        seed=seed,
+        libraries={"paceptron": paceptron.__version__} | {n: version(n) for n in ("scikit-learn", "numpy")},
     )
-    fitted.steps[-1][1].classes_ = np.array(schema.classes)  # so that the pipeline answers with labels
-    return Trained(model, Pipeline([("scale", scaling.transformer), *fitted.steps]))
+    model = Model(
+        name, "", schema, learned.encoder, learned.scorer, certificate.rule, learned.envelope, report
+    )
+    return Trained(model, learned.estimator)
 
 
 def with_theory(trained: Trained, data: Dataset, options: Options) -> Trained:
@@ -164,6 +113,6 @@ def with_theory(trained: Trained, data: Dataset, options: Options) -> Trained:
     figures = theory.analyse(
         model.encoder(data.X[rows]), data.y[rows], data.schema.classes, options.epsilon, options.delta
     )
-    if model.halfspace.lifted:
-        figures["lifted_vc_dimension"] = len(model.halfspace.centres) + 1
-    return replace(trained, model=replace(model, report=model.report | {"theory": figures}))
+    if isinstance(model.scorer, Perceptron) and model.scorer.halfspace.lifted:
+        figures["lifted_vc_dimension"] = len(model.scorer.halfspace.centres) + 1
+    return replace(trained, model=replace(model, report=replace(model.report, theory=figures)))

@@ -1,5 +1,17 @@
 """A model: what it takes, what was measured of it, and how its scores become answers."""
 
-from paceptron.model.model import Answers, Model
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from paceptron.model.answers import Answers
+    from paceptron.model.model import Model
 
 __all__ = ["Answers", "Model"]
+
+
+def __getattr__(name: str) -> Any:
+    """Lazily, so that a reader which needs only the schema does not load a model and every other reader."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{name.lower()}"), name)

@@ -1,99 +1,136 @@
-"""A trained model, and the one way from a matrix of features to answers."""
+"""A model, and the one way from any input to answers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from paceptron.arrays import Floats
-from paceptron.model.decision import Calibration
-from paceptron.model.schema import Label, Schema
-from paceptron.model.warnings import Caution, Envelope, warnings_by_row
-from paceptron.scorers.halfspace import Encoder, Halfspace
+from paceptron.inputs.dispatch import as_input
+from paceptron.inputs.form import Block
+from paceptron.model.answers import Answers
+from paceptron.model.decision import Rule
+from paceptron.model.report import Info, Report
+from paceptron.model.schema import Schema
+from paceptron.model.warnings import Envelope, warnings_by_row
+from paceptron.scorers import Scorer
+from paceptron.scorers.encoder import Encoder
+
+# Rows are answered in blocks of about this many numbers, so that memory does not follow rows times width.
+BLOCK_CELLS = 2**18
+# An explanation holds each number as a Python object under its name, which takes far more room.
+EXPLAINED_BLOCK_CELLS = 2**15
 
 
-@dataclass
-class Answers:
-    """A model's answers to some rows, held as columns."""
-
-    predictions: list[Label]
-    confidences: list[float]
-    sets: list[tuple[Label, ...]]
-    warnings: dict[int, list[Caution]]  # by row, for the rows that have any
-
-    def records(self, ids: Sequence[str | None] | None = None) -> list[dict[str, Any]]:
-        """One dictionary a row, with the fields of the API."""
-        records: list[dict[str, Any]] = [
-            {"prediction": prediction, "confidence": confidence, "prediction_set": labels, "warnings": ()}
-            for prediction, confidence, labels in zip(
-                self.predictions, self.confidences, self.sets, strict=True
-            )
-        ]
-        for row, warnings in self.warnings.items():
-            records[row]["warnings"] = warnings
-        for record, row_id in zip(records, ids or (), strict=False):
-            if row_id is not None:
-                record["id"] = row_id
-        return records
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
+    """Wherever a method takes `rows`, they may be an array, lists, dicts by name, a DataFrame or a file's path."""
+
     name: str
     version: str
     schema: Schema
-    encoder: Encoder
-    halfspace: Halfspace
-    calibration: Calibration
+    encoder: Encoder  # scales rows for the envelope, and knows which categories training saw
+    scorer: Scorer
+    rule: Rule
     envelope: Envelope
-    report: dict[str, Any]  # what training measured: scores, guarantee, theory
+    report: Report
+
+    def __repr__(self) -> str:
+        shape = f"{len(self.schema.features)} features, {len(self.schema.classes)} classes"
+        notice = f". {self.report.notice}" if self.report.notice else ""
+        return f"<Model {self.name} {self.version}: {shape}, test score {self.report.test_score:.4f}{notice}>"
 
     @cached_property
     def info(self) -> dict[str, Any]:
-        """Everything that a user may want to know of the model, as JSON."""
-        return {
-            "name": self.name,
-            "version": self.version,
-            **self.report,
-            "features": list(self.schema.names),
-            "classes": list(self.schema.classes),
-            "schema": [feature.describe() for feature in self.schema.features],
-            "unused_columns": list(self.schema.spare_columns),
-            "takes_pictures": self.schema.takes_pictures,
-        }
+        """Everything that a user may want to know of the model, as `/model-info` gives it."""
+        info = Info(
+            **vars(self.report),
+            name=self.name,
+            version=self.version,
+            features=list(self.schema.names),
+            classes=list(self.schema.classes),
+            schema=[feature.describe() for feature in self.schema.features],
+            unused_columns=list(self.schema.spare_columns),
+            takes_pictures=self.schema.takes_pictures,
+        )
+        return {"name": self.name, "version": self.version} | asdict(info)
 
-    def predict(self, X: Floats) -> Answers:
-        """Validate and answer the rows of `X` (n_rows, n_features)."""
-        self.schema.check(X)
-        Z = self.encoder(X, complete=not self.schema.nullable_columns)
-        decisions = self.calibration.decide(self.halfspace.scores(Z), self.schema.classes)
-        warnings = warnings_by_row(self.schema, X, self.envelope.excludes(Z), self.encoder.unseen(X, Z))
-        return Answers(*decisions, warnings)
+    def predict(self, rows: object) -> Answers:
+        """Validate and answer the rows."""
+        given = as_input(rows, self.schema)
+        answers = Answers.joined(part for _, part in self.answer(given))
+        answers.index = given.index
+        return answers
 
-    def probabilities(self, X: Floats) -> Floats:
+    def probabilities(self, rows: object) -> Floats:
         """The calibrated probability of each class, (n_rows, n_classes)."""
-        self.schema.check(X)
-        return np.exp(self.calibration.log_probabilities(self.halfspace.scores(self.encoder(X))))
+        parts = self.answer(rows, probabilities=True)
+        return np.array([list(row.values()) for _, part in parts for row in part.extras["probabilities"]])
 
-    def explain(self, X: Floats) -> list[dict[str, Any]]:
+    def explain(self, rows: object) -> list[dict[str, Any]]:
         """For each row, the scores, the probabilities, and what each feature gave the predicted class."""
-        self.schema.check(X)
+        return [row for _, part in self.answer(rows, explain=True) for row in part.extras["explanation"]]
+
+    def answer(
+        self, rows: object, *, probabilities: bool = False, explain: bool = False
+    ) -> Iterator[tuple[Block, Answers]]:
+        """Each block of the rows with its answers. Every front end comes through here.
+
+        A bad row raises `InvalidInput` when its block is reached, so a caller that must answer all rows
+        or none holds the answers back until the end.
+        """
+        given = as_input(rows, self.schema)
+        cells = EXPLAINED_BLOCK_CELLS if explain or probabilities else BLOCK_CELLS
+        for block in given.sound_blocks(max(1, cells // self._width)):
+            yield block, given.finish(self._answer_block(block, probabilities, explain))
+
+    def cost(self, *, probabilities: bool = False, explain: bool = False) -> float:
+        """About how many microseconds it takes to answer one row of a batch that has been read."""
+        classes, features = len(self.schema.classes), len(self.schema.features)
+        cost = 0.5 + 0.1 * classes + 0.0001 * self.envelope.whitening.size + self.scorer.cost(explain)
+        if probabilities:
+            cost += 0.2 * classes
+        if explain:
+            cost += 0.2 * (2 * classes + features)
+        return cost
+
+    @cached_property
+    def _width(self) -> int:
+        """The most numbers that one row becomes on its way to an answer."""
+        return max(len(self.schema.features), len(self.encoder.column), len(self.schema.classes))
+
+    def _answer_block(self, block: Block, probabilities: bool, explain: bool) -> Answers:
+        X = block.X
+        self.schema.check(X, block.first_row)
+        scores = self.scorer.scores(X)
         Z = self.encoder(X)
-        scores = self.halfspace.scores(Z)
-        probabilities = np.exp(self.calibration.log_probabilities(scores))
-        base, by_input = self.halfspace.contributions(Z, scores.argmax(axis=1))
-        by_feature = np.zeros_like(X)
-        np.add.at(by_feature.T, self.encoder.column, by_input.T)
+        warnings = warnings_by_row(self.schema, X, self.envelope.excludes(Z), self.encoder.unseen(X, Z))
+        answers = Answers(*self.rule.decide(scores, self.schema.classes), warnings, block.ids)
+        if probabilities:
+            answers.extras["probabilities"] = self._by_class(np.exp(self.rule.log_probabilities(scores)))
+        if explain:
+            answers.extras["explanation"] = self._explanations(X, scores)
+        return answers
+
+    def _by_class(self, values: Floats) -> list[dict[str, float]]:
         labels = list(map(str, self.schema.classes))
+        return [dict(zip(labels, row, strict=True)) for row in values.tolist()]
+
+    def _explanations(self, X: Floats, scores: Floats) -> list[dict[str, Any]]:
+        base, shares = self.scorer.contributions(X, self.rule.predicted(scores))
+        by_class, probabilities = (
+            self._by_class(scores),
+            self._by_class(np.exp(self.rule.log_probabilities(scores))),
+        )
         return [
             {
-                "method": "integrated_gradients" if self.halfspace.lifted else "exact",
-                "scores": dict(zip(labels, scores[row].tolist(), strict=True)),
-                "probabilities": dict(zip(labels, probabilities[row].tolist(), strict=True)),
+                "method": self.scorer.explained_by,
+                "scores": by_class[row],
+                "probabilities": probabilities[row],
                 "base": float(base[row]),
-                "contributions": dict(zip(self.schema.names, by_feature[row].tolist(), strict=True)),
+                "contributions": dict(zip(self.schema.names, shares[row].tolist(), strict=True)),
             }
             for row in range(len(X))
         ]

@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from operator import le
 from typing import Any
 
 import numpy as np
@@ -125,12 +124,14 @@ class Schema:
         return self._spellings.get(folded(name)) if column is None else column
 
     @cached_property
-    def _range(self) -> tuple[list[float], list[float]]:
-        return [float(f.minimum) for f in self.features], [float(f.maximum) for f in self.features]
+    def _range(self) -> tuple[Floats, Floats]:
+        return np.array([f.minimum for f in self.features], float), np.array(
+            [f.maximum for f in self.features], float
+        )
 
     def faults(self, X: Floats, first_row: int = 1) -> Iterator[Fault]:
         """Each value of `X` (n_rows, n_features) that its feature's rule forbids, in reading order."""
-        low, high = np.array(self._range)
+        low, high = self._range
         allowed = (low <= X) & (high >= X)
         allowed[:, self.nullable_columns] |= np.isnan(X[:, self.nullable_columns])
         for row in np.flatnonzero(~allowed.all(axis=1)).tolist():
@@ -139,17 +140,13 @@ class Schema:
                 came = "no value (training saw no gap there)" if math.isnan(value) else f"{value:.15g}"
                 yield Fault(first_row + row, feature.name, f"expected {feature.rule}, got {came}")
 
-    def check(self, X: Floats) -> None:
+    def check(self, X: Floats, first_row: int = 1) -> None:
         """Raise `InvalidInput` unless `X` is one or more rows that break no rule."""
         if X.ndim != 2 or X.shape[1] != len(self.features):
             raise InvalidInput(f"Expected rows of {len(self.features)} features, got the shape {X.shape}.")
         if not len(X):
             raise InvalidInput("Expected at least one row, got none.")
         low, high = self._range
-        if len(X) == 1:  # where plain Python is quicker than numpy
-            row = X.tolist()[0]
-            within = all(map(le, low, row)) and all(map(le, row, high))
-        else:
-            within = bool(np.greater_equal(X, low).all() and np.less_equal(X, high).all())
-        if not within and any(self.faults(X)):
-            raise InvalidInput.of(self.faults(X))
+        all_within = ((low <= X) & (high >= X)).all()  # which a gap is not, even where it is allowed
+        if not all_within and any(self.faults(X)):
+            raise InvalidInput.of(self.faults(X, first_row))

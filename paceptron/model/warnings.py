@@ -1,6 +1,5 @@
 """Reasons to distrust an answer."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypedDict
@@ -42,9 +41,8 @@ class Envelope:
     def excludes(self, Z: Floats) -> list[int]:
         """The rows of `Z` that lie outside."""
         white = (Z - self.middle).dot(self.whitening)
-        if len(Z) == 1:
-            return [0] * (math.hypot(*white.tolist()[0]) > 1)
-        return list(np.flatnonzero(np.vecdot(white, white) > 1).tolist())
+        outside: list[int] = (np.vecdot(white, white) > 1).nonzero()[0].tolist()
+        return outside
 
 
 def _by_feature(

@@ -1,9 +1,12 @@
-"""One version of a model as plain data: `manifest.json` and `weights.npz`, checked before use."""
+"""One version of a model as plain data: `manifest.json`, `weights.npz` and any files of its scorer.
+
+All of it is checked before use. `estimator.joblib` is a pickle for the user, and is never opened here.
+"""
 
 import hashlib
 import io
 import json
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +14,19 @@ import numpy as np
 
 from paceptron.errors import StoreError
 from paceptron.model import Model
-from paceptron.model.decision import Calibration
+from paceptron.model.decision import Rule
+from paceptron.model.report import Report, from_json
 from paceptron.model.schema import Schema
 from paceptron.model.warnings import Envelope
-from paceptron.scorers.halfspace import Encoder, Halfspace
+from paceptron.scorers.encoder import Encoder
+from paceptron.store import format1
+from paceptron.store.parts import arrays_of, restored
+from paceptron.store.scorers import StoredScorer, pack_scorer, unpack_scorer
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST, WEIGHTS, ESTIMATOR = "manifest.json", "weights.npz", "estimator.joblib"
-PARTS: dict[str, Any] = {
-    "encoder": Encoder,
-    "halfspace": Halfspace,
-    "calibration": Calibration,
-    "envelope": Envelope,
-}
+SECTIONS = ("schema", "report")  # of the manifest, each with a checksum as the files have
+PARTS: dict[str, Any] = {"encoder": Encoder, "rule": Rule, "envelope": Envelope}
 
 
 def _digest(content: object) -> str:
@@ -31,30 +34,62 @@ def _digest(content: object) -> str:
     return hashlib.sha256(raw).hexdigest()
 
 
-def pack(model: Model, estimator: bytes) -> tuple[str, dict[str, bytes]]:
+def pack(model: Model, estimator: bytes | None) -> tuple[str, dict[str, bytes]]:
     """A model's version, and its files by name. The version hashes all that shapes an answer or a promise."""
-    arrays = {
-        f"{part}.{name}": array for part in PARTS for name, array in asdict(getattr(model, part)).items()
-    }
+    scorer = pack_scorer(model.scorer)
+    arrays = dict(scorer.arrays)
+    for part in PARTS:
+        arrays |= arrays_of(part, getattr(model, part))
     weights = io.BytesIO()
     np.savez(weights, allow_pickle=False, **arrays)
-    schema = asdict(model.schema)
-    checked = {WEIGHTS: weights.getvalue(), ESTIMATOR: estimator, "schema": schema, "report": model.report}
-    numbers = [_digest(np.asarray(array).tobytes()) for array in arrays.values()]
-    version = _digest([numbers, schema, model.report["guarantee"]])[:12]
+    files = {WEIGHTS: weights.getvalue(), **scorer.files}
+    if estimator is not None:
+        files[ESTIMATOR] = estimator
+
+    sections = {"report": asdict(model.report), "schema": asdict(model.schema)}
+    contents = [np.asarray(array).tobytes() for array in arrays.values()] + list(scorer.files.values())
+    version = _digest([list(map(_digest, contents)), sections["schema"], sections["report"]["guarantee"]])[
+        :12
+    ]
+    checksums = {name: _digest(content) for name, content in (files | sections).items()}
     manifest = {
         "format": FORMAT,
         "version": version,
-        "checksums": {name: _digest(content) for name, content in checked.items()},
-        "report": model.report,
-        "schema": schema,
+        "scorer": scorer.kind,
+        "checksums": checksums,
+        **sections,
     }
     text = json.dumps(manifest, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
-    return version, {MANIFEST: text.encode(), WEIGHTS: weights.getvalue(), ESTIMATOR: estimator}
+    return version, {MANIFEST: text.encode(), **files}
+
+
+def _checked_files(folder: Path, manifest: dict[str, Any], with_estimator: bool) -> dict[str, bytes]:
+    names = set(manifest["checksums"]) - set(SECTIONS)
+    if not with_estimator:
+        names.discard(ESTIMATOR)
+    files = {name: (folder / Path(name).name).read_bytes() for name in sorted(names)}
+    for part, content in (files | {section: manifest[section] for section in SECTIONS}).items():
+        if _digest(content) != manifest["checksums"][part]:
+            raise ValueError(f"{part} does not match its checksum")
+    if manifest["version"] != folder.name:
+        raise ValueError(f"its manifest is that of version {manifest['version']}")
+    return files
+
+
+def _unpack(name: str, manifest: dict[str, Any], files: dict[str, bytes]) -> Model:
+    with np.load(io.BytesIO(files[WEIGHTS]), allow_pickle=False) as stored:
+        arrays = dict(stored)
+    if manifest["format"] == 1:
+        manifest, arrays = format1.upgraded(manifest, arrays)
+    schema = Schema.from_json(manifest["schema"])
+    parts = {part: restored(part, kind, arrays) for part, kind in PARTS.items()}
+    scorer = unpack_scorer(StoredScorer(manifest["scorer"], arrays, files), schema, parts["encoder"])
+    report = from_json(Report, manifest["report"])
+    return Model(name, manifest["version"], schema, scorer=scorer, report=report, **parts)
 
 
 def read(folder: Path, with_estimator: bool = False) -> Model:
-    """Load the version in `<store>/<name>/<version>`. The pickle is at most checksummed, never opened."""
+    """Load the version in `<store>/<name>/<version>`."""
     name = folder.parent.name
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
@@ -63,26 +98,10 @@ def read(folder: Path, with_estimator: bool = False) -> Model:
                 f"The model in {folder} has format {manifest['format']}, and this release reads up to "
                 f"{FORMAT}. Upgrade Paceptron, or train it again with `paceptron train {name}`."
             )
-        weights = (folder / WEIGHTS).read_bytes()
-        checked = {WEIGHTS: weights, "schema": manifest["schema"], "report": manifest["report"]}
-        if with_estimator:
-            checked[ESTIMATOR] = (folder / ESTIMATOR).read_bytes()
-        for part, content in checked.items():
-            if _digest(content) != manifest["checksums"][part]:
-                raise ValueError(f"{part} does not match its checksum")
-        if manifest["version"] != folder.name:
-            raise ValueError(f"its manifest is that of version {manifest['version']}")
-        with np.load(io.BytesIO(weights), allow_pickle=False) as arrays:
-            parts = {
-                part: kind(*(arrays[f"{part}.{field.name}"] for field in fields(kind)))
-                for part, kind in PARTS.items()
-            }
-        return Model(
-            name, folder.name, Schema.from_json(manifest["schema"]), report=manifest["report"], **parts
-        )
+        return _unpack(name, manifest, _checked_files(folder, manifest, with_estimator))
     except OSError as error:
         cause = f"{Path(error.filename or folder).name}: {error.strerror}"
-    except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
+    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError, KeyError, TypeError):
         cause = f"{MANIFEST} is not a whole manifest"
     except ValueError as error:
         cause = str(error)

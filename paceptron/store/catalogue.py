@@ -3,6 +3,7 @@
 A user's folder lies over the models shipped in the package.
 """
 
+import os
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -11,6 +12,8 @@ from pathlib import Path
 from paceptron.errors import SettingError, StoreError, UnknownModel, quoted
 from paceptron.model import Model
 from paceptron.store import artifact
+
+Folder = str | os.PathLike[str]
 
 DEFAULT_FOLDER = Path("models")
 CURRENT = "current"
@@ -48,14 +51,19 @@ class Store:
     folder: Path
 
     @classmethod
-    def open(cls, folder: Path | None = None) -> "Store":
+    def open(cls, folder: Folder | None = None) -> "Store":
         """The store in `folder`, which must exist, or else in `./models`, which need not."""
-        if folder is not None and not folder.is_dir():
+        if folder is not None and not Path(folder).is_dir():
             raise StoreError(
-                f"The models folder {folder} does not exist. Correct --models or PACEPTRON_MODELS, "
-                f"or make it with `paceptron train --models {folder}`."
+                f"The models folder {folder} does not exist.",
+                advice="Correct {models} or PACEPTRON_MODELS, or train a model into it.",
             )
-        return cls((folder or DEFAULT_FOLDER).absolute())
+        return cls(Path(folder or DEFAULT_FOLDER).absolute())
+
+    @classmethod
+    def for_writing(cls, folder: Folder | None = None) -> "Store":
+        """The store in `folder` or `./models`. Publishing makes the folder."""
+        return cls(Path(folder or DEFAULT_FOLDER))
 
     def homes(self) -> dict[str, Path]:
         """For each model, the folder whose `current` decides its live version."""
@@ -97,3 +105,8 @@ class Store:
     def load(self, name: str, version: str | None = None) -> Model:
         """A stored version of a model, by default the live one."""
         return artifact.read(self.locate(name, self.live_version(name) if version is None else version))
+
+
+def load(name: str, *, models: Folder | None = None, version: str | None = None) -> Model:
+    """A shipped model, or one from the store in `models` (by default ./models). By default its live version."""
+    return Store.open(models).load(name, version)

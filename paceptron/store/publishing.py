@@ -49,8 +49,8 @@ def staging(store: Store) -> Iterator[Path]:
                 shutil.rmtree(stage, ignore_errors=True)
     except OSError as error:
         raise StoreError(
-            f"Cannot write to {store.folder}: {error.strerror}. The live models are as they were. "
-            "Put that right, or choose another folder with --models."
+            f"Cannot write to {store.folder}: {error.strerror}. The live models are as they were.",
+            advice="Put that right, or choose another folder with {models}.",
         ) from error
 
 
@@ -81,7 +81,7 @@ def _install(home: Path, version: str, files: dict[str, bytes], stage: Path) -> 
     _move(draft / CURRENT, home / CURRENT)
 
 
-def publish(store: Store, model: Model, estimator: bytes) -> str:
+def publish(store: Store, model: Model, estimator: bytes | None) -> str:
     """Store a model with its pickled estimator, make it live, and return its version."""
     version, files = artifact.pack(model, estimator)
     with staging(store) as stage:

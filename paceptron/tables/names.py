@@ -73,3 +73,8 @@ def find_column(target: str, header: Sequence[str] | None, width: int) -> int:
     raise InvalidInput(
         f"The table has no column {quoted(target)}. {have}. Give a name, or a position from 1 to {width}."
     )
+
+
+def row_numbers(rows: Sequence[int], most: int = 20) -> str:
+    more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
+    return f"{'rows' if len(rows) > 1 else 'row'} {', '.join(map(str, rows[:most]))}{more}"

@@ -2,7 +2,7 @@
 
 import re
 
-from paceptron.errors import InvalidInput, quoted
+from paceptron.errors import OnlyAHeader, quoted
 from paceptron.tables.grid import Grid
 from paceptron.tables.header import Head, Recognises, alike, column, counts_up, extent, find_start, usual
 from paceptron.tables.names import names_an_id, names_an_index
@@ -26,10 +26,7 @@ class Outline:
         body = [row for row in head[self.start :] if row != self.header_row]
         body = [row for row in body if not may_be_footnote(row, len(head[top]))] or body
         if not body:
-            raise InvalidInput(
-                "Expected at least one row of data, but the table has only a header. "
-                "(With curl, send a file by --data-binary: -d strips its line ends.)"
-            )
+            raise OnlyAHeader("Expected at least one row of data, but the table has only a header.")
         self._usual_length = usual([len(row) for row in body])
         self.header = self._names(self.header_row, body) if self.header_row else None
         self.width = len(self.header) if self.header else self._unnamed_width(body, may_end_empty)

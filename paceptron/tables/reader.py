@@ -10,7 +10,8 @@ from functools import partial
 import numpy as np
 
 from paceptron.arrays import Floats
-from paceptron.errors import MAX_FAULTS, Fault, InvalidInput, TooLarge, quoted
+from paceptron.errors import Fault, TooLarge, quoted
+from paceptron.inputs.form import Block, sound
 from paceptron.limits import Limits
 from paceptron.model.schema import UNSEEN, Feature, Schema
 from paceptron.tables.columns import match, names_most_features
@@ -20,24 +21,18 @@ from paceptron.tables.names import names_a_summary
 from paceptron.tables.numbers import MISSING_TEXT
 from paceptron.tables.table import Chunk, Table
 
-# For a user's own files on their own machine. The guards against runaway lines and workbooks still hold.
-OFFLINE = Limits(max_bytes=2**40, max_rows=2**62)
-
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    X: Floats  # (n_rows, n_features), coded as `paceptron.schema` describes
+    X: Floats  # (n_rows, n_features), coded as `paceptron.model.schema` describes
     ids: list[str | None] | None
     ignored_columns: list[str]
     skipped_lines: list[str]  # titles and footnotes
 
 
-@dataclass(frozen=True, eq=False)
-class Batch:
-    chunk: Chunk
-    X: Floats
-    ids: list[str | None] | None
-    faults: list[Fault]  # in reading order; a row that has any holds nothing of use in `X`
+@dataclass(eq=False, kw_only=True)
+class Batch(Block):
+    chunk: Chunk  # the cells that the rows were read from
 
 
 class Reader:
@@ -64,18 +59,6 @@ class Reader:
     def batches(self) -> Iterator[Batch]:
         """All rows, sound or not."""
         return map(self._batch, self.table.chunks())
-
-    def sound_batches(self) -> Iterator[Batch]:
-        """All rows, or else `InvalidInput` with the first faults."""
-        faults: list[Fault] = []
-        for batch in self.batches():
-            faults += batch.faults
-            if len(faults) >= MAX_FAULTS:
-                break
-            if not faults:
-                yield batch
-        if faults:
-            raise InvalidInput.of(faults)
 
     def _batch(self, chunk: Chunk) -> Batch:
         X = np.empty((len(chunk.columns[0]), len(self._schema.features)))
@@ -105,7 +88,7 @@ class Reader:
                 if name and names_a_summary(name)
             }
         found = [*whole_rows.values(), *(fault for fault in faults.values() if fault.row not in whole_rows)]
-        return Batch(chunk, X, ids, sorted(found, key=lambda fault: fault.row or 0))
+        return Batch(X, ids, chunk.first_row, sorted(found, key=lambda fault: fault.row or 0), chunk=chunk)
 
 
 def canonical(cell: str) -> str:
@@ -126,8 +109,8 @@ def read_table(content: bytes, schema: Schema, limits: Limits) -> Rows:
     if len(content) > limits.max_bytes:
         raise TooLarge(f"The file has over {limits.max_bytes:,} bytes. Send it in parts.")
     reader = Reader.open(partial(io.BytesIO, content), schema, limits)
-    blocks, ids = [], []
-    for batch in reader.sound_batches():
+    blocks, ids = [], list[str | None]()
+    for batch in sound(reader.batches()):
         blocks.append(batch.X)
         ids += batch.ids or []
     return Rows(np.concatenate(blocks), ids or None, reader.ignored_columns, reader.table.skipped)

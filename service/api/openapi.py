@@ -15,7 +15,7 @@ from paceptron.model.schema import ID_COLUMN, UNSEEN, Feature
 from paceptron.model.schema import Schema as ModelSchema
 from service.api import replies
 from service.api.problems import PROBLEM
-from service.api.schemas import Id, Image, Query, Row, Rows, request_schemas
+from service.api.schemas import Id, Image, Query, RowField, RowsField, request_schemas
 from service.api.submission import XLSX
 from service.api.v2.tensors import InferenceRequest
 from service.settings import Settings
@@ -72,14 +72,14 @@ def _row(schema: ModelSchema) -> Json:
 
 def _field(_converter: object, field: fields.Field[Any], **_: Any) -> Json:
     """What apispec cannot know: the JSON Schema of our own fields."""
-    if isinstance(field, Rows):
+    if isinstance(field, RowsField):
         return {
             "type": "array",
             "minItems": 1,
             "maxItems": field.limits.max_rows,
             "items": _row(field.model_schema),
         }
-    if isinstance(field, Row):
+    if isinstance(field, RowField):
         return _row(field.model_schema)
     if isinstance(field, Image):
         return {"type": "string", "description": "A picture file, as base64 or a data URL."}
@@ -106,7 +106,7 @@ def _operation(name: str, tag: str, summary: str, content: Json, *failures: int,
 
 
 def _example_row(model: Model) -> list[Any]:
-    example = model.report["example"]["features"]
+    example = model.report.example["features"]
     return list(example.values()) if isinstance(example, dict) else example
 
 
@@ -126,7 +126,7 @@ def _predict(model: Model, settings: Settings) -> Json:
     else:
         del forms["image"]
     bodies = {
-        JSON: {"schema": {"oneOf": list(forms.values())}, "example": model.report["example"]},
+        JSON: {"schema": {"oneOf": list(forms.values())}, "example": model.report.example},
         "text/csv": {"schema": {"type": "string"}, "example": table.getvalue()},
     }
     reply = {
@@ -139,7 +139,7 @@ def _predict(model: Model, settings: Settings) -> Json:
         f"Predict with {model.name}",
         reply,
         *FAILURES,
-        description=f"{model.report['description']} {model.report['notice'] or ''}".strip(),
+        description=f"{model.report.description} {model.report.notice or ''}".strip(),
         parameters=[{"in": "query", "schema": Query}],
         requestBody={"required": True, "content": bodies | files},
     )

@@ -11,6 +11,8 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 from paceptron.errors import (
     Fault,
     InvalidInput,
+    OnlyAHeader,
+    PaceptronError,
     StoreError,
     TooLarge,
     UnknownModel,
@@ -21,7 +23,13 @@ from paceptron.errors import (
 from service.telemetry import log
 
 PROBLEM = "application/problem+json"
-STATUS = {Unreadable: 400, UnknownModel: 404, TooLarge: 413, Unsupported: 415, InvalidInput: 422}
+STATUS: dict[type[PaceptronError], int] = {
+    Unreadable: 400,
+    UnknownModel: 404,
+    TooLarge: 413,
+    Unsupported: 415,
+    InvalidInput: 422,
+}
 # Python 3.13 renamed these.
 TITLES = {413: "Content Too Large", 414: "URI Too Long", 422: "Unprocessable Content"}
 
@@ -47,11 +55,18 @@ def _reply(status: int, detail: str, faults: Sequence[Fault] = ()) -> Response:
     return Response(problem_body(status, detail, faults), status, mimetype=PROBLEM)
 
 
+def _detail(error: PaceptronError) -> str:
+    detail = error.worded(lambda option: f"?{option}=")
+    if isinstance(error, OnlyAHeader):
+        detail += " (With curl, send a file by --data-binary: -d strips its line ends.)"
+    return detail
+
+
 def handle(error: Exception, models: Sequence[str]) -> Response:
     """The reply to any exception that a request raised."""
     for kind, status in STATUS.items():
         if isinstance(error, kind):
-            return _reply(status, str(error), error.faults if isinstance(error, InvalidInput) else ())
+            return _reply(status, _detail(error), error.faults if isinstance(error, InvalidInput) else ())
     if isinstance(error, HTTPException):
         detail = error.description or ""
         if isinstance(error, NotFound):

@@ -10,7 +10,7 @@ from flask import Request
 from marshmallow import Schema, ValidationError, fields
 
 from paceptron.errors import Fault, InvalidInput, TooLarge, Unreadable
-from paceptron.inputs.records import described, id_text, read_rows
+from paceptron.inputs.records import Records, described, id_text
 from paceptron.limits import Limits
 from paceptron.model import Model
 from paceptron.model.schema import Schema as ModelSchema
@@ -24,7 +24,7 @@ def check_row_count(count: int, limits: Limits) -> None:
         raise TooLarge(f"Expected at most {limits.max_rows:,} rows, got {count:,}. Send them in parts.")
 
 
-class Row(fields.Field[Any]):
+class RowField(fields.Field[Any]):
     """A whole row as one field: a field for each value would cost ten times the prediction."""
 
     def __init__(self, model_schema: ModelSchema, limits: Limits) -> None:
@@ -34,10 +34,10 @@ class Row(fields.Field[Any]):
     def _deserialize(
         self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any
     ) -> Any:
-        return read_rows(self.model_schema, [value])
+        return Records([value], self.model_schema, is_batch=False)
 
 
-class Rows(Row):
+class RowsField(RowField):
     def _deserialize(
         self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any
     ) -> Any:
@@ -46,7 +46,7 @@ class Rows(Row):
                 f"expected a list of one or more rows, got {described(value) if value != [] else 'none'}"
             )
         check_row_count(len(value), self.limits)
-        return read_rows(self.model_schema, value)
+        return Records(value, self.model_schema)
 
 
 class Id(fields.Field[str | None]):
@@ -103,8 +103,8 @@ class Query(Strict):
 @lru_cache(64)
 def request_schemas(model: Model, limits: Limits) -> dict[str, Schema]:
     """The schema of each form of JSON request, by the key that marks it."""
-    single = Strict.from_dict({"features": Row(model.schema, limits), "id": Id(allow_none=True)})
-    batch = Strict.from_dict({"instances": Rows(model.schema, limits)})
+    single = Strict.from_dict({"features": RowField(model.schema, limits), "id": Id(allow_none=True)})
+    batch = Strict.from_dict({"instances": RowsField(model.schema, limits)})
     return {"features": single(), "instances": batch(), "image": PictureRequest()}
 
 

@@ -1,19 +1,19 @@
-"""Every form of body that /predict takes, brought to one matrix."""
+"""Every form of body that /predict takes, as an input for the model."""
 
+import io
 from contextlib import suppress
-from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from flask import Request
 
-from paceptron.arrays import Floats
 from paceptron.errors import InvalidInput, Unsupported, quoted
-from paceptron.inputs.records import described
+from paceptron.inputs.dispatch import file_input
+from paceptron.inputs.form import Input
+from paceptron.inputs.picture import PictureInput
+from paceptron.inputs.records import Records, described
 from paceptron.limits import Limits
 from paceptron.model import Model
-from paceptron.model.warnings import Caution
-from paceptron.pictures import is_picture, read_picture
-from paceptron.tables import read_table
 from service.api.bodies import parse_json, read_body, uploaded_file
 from service.api.schemas import load, request_schemas
 
@@ -24,32 +24,13 @@ TABLE_TYPES = ("text/csv", "text/tab-separated-values", "application/csv", "appl
 VAGUE_TYPES = ("text/plain", "application/octet-stream")
 
 
-@dataclass
-class Submission:
-    X: Floats
-    ids: list[str | None] | None = None
-    batch: bool = False
-    extras: dict[str, Any] = field(default_factory=dict)  # what this form adds to the reply
-    warnings: list[Caution] | None = None  # a picture's own
+def _file(model: Model, content: bytes, media: str, limits: Limits) -> Input:
+    if media.startswith("image/"):
+        return PictureInput(content, model.schema, limits)
+    return file_input(partial(io.BytesIO, content), model.schema, limits)
 
 
-def _picture(model: Model, content: bytes, limits: Limits, row_id: str | None = None) -> Submission:
-    if not model.schema.takes_pictures:
-        raise Unsupported(f"{model.name} takes no pictures. Send its features as JSON or as a table.")
-    picture = read_picture(content, limits.max_pixels)
-    extras = {"grid": picture.grid.astype(int).tolist(), "guaranteed": False}
-    return Submission(picture.grid.reshape(1, -1), [row_id], extras=extras, warnings=picture.warnings)
-
-
-def _file(model: Model, content: bytes, media: str, limits: Limits) -> Submission:
-    if media.startswith("image/") or is_picture(content):
-        return _picture(model, content, limits)
-    rows = read_table(content, model.schema, limits)
-    extras = {"ignored_columns": rows.ignored_columns, "skipped_lines": rows.skipped_lines}
-    return Submission(rows.X, rows.ids, batch=True, extras=extras)
-
-
-def _json(model: Model, document: Any, limits: Limits) -> Submission:
+def _json(model: Model, document: Any, limits: Limits) -> Input:
     schemas = request_schemas(model, limits)
     forms = [key for key in schemas if key in document] if isinstance(document, dict) else []
     if len(forms) != 1:
@@ -62,13 +43,10 @@ def _json(model: Model, document: Any, limits: Limits) -> Submission:
         )
     loaded = load(schemas[forms[0]], document)
     if "image" in loaded:
-        return _picture(model, loaded["image"], limits, loaded.get("id"))
-    X, ids = loaded[forms[0]]
-    if loaded.get("id") is not None:
-        if ids and ids[0] not in (None, loaded["id"]):
-            raise InvalidInput("Expected one id, got one in features and another beside it. Remove one.")
-        ids = [loaded["id"]]
-    return Submission(X, ids, batch="instances" in loaded)
+        return PictureInput(loaded["image"], model.schema, limits, loaded.get("id"))
+    records: Records = loaded[forms[0]]
+    records.row_id = loaded.get("id")
+    return records
 
 
 def _in_utf8(body: bytes, charset: str | None) -> bytes:
@@ -83,7 +61,7 @@ def _in_utf8(body: bytes, charset: str | None) -> bytes:
     return body
 
 
-def read_submission(request: Request, model: Model, limits: Limits) -> Submission:
+def read_submission(request: Request, model: Model, limits: Limits) -> Input:
     body, media = (
         read_body(request, limits),
         request.environ.get("CONTENT_TYPE", "").partition(";")[0].strip().lower(),

@@ -77,7 +77,7 @@ def test_the_whole_training_keeps_its_promises(copies):
         predicted = np.equal(answers.predictions, "yes").astype(int)
         sets = np.array([["no" in labels, "yes" in labels] for labels in answers.sets])
         risks.append(np.mean([mass[c] @ (predicted != c) for c in (0, 1)]))
-        limits.append(model.report["guarantee"]["risk_bound"])
+        limits.append(model.report.guarantee.risk_bound)
         misses.append([mass[c] @ ~sets[:, c] for c in (0, 1)])
         single.append(mass.mean(axis=0) @ (sets.sum(axis=1) == 1))
         truth = mass[predicted, np.arange(len(line))] / mass.sum(axis=0)

@@ -73,8 +73,8 @@ def test_held_out_rows_change_only_the_measurements():
     X, held_out = data.X.copy(), split(data.X, data.y, seed=0).test
     X[held_out] *= 1.5
     honest, tampered = (train("", d, recipe, Options()).model for d in (data, replace(data, X=X)))
-    assert honest.report["test_score"] != tampered.report["test_score"]
-    assert honest.report["cross_validation"] == tampered.report["cross_validation"]
+    assert honest.report.test_score != tampered.report.test_score
+    assert honest.report.cross_validation == tampered.report.cross_validation
     assert np.array_equal(honest.probabilities(X), tampered.probabilities(X))
 
 
@@ -101,7 +101,7 @@ def test_a_curved_boundary_gets_the_lift_and_numpy_agrees_with_scikit_learn():
 def test_the_version_follows_the_seed_and_the_promise_but_not_the_date():
     def version(options, **changes):
         model = train("", builtin.tumor(), QUICK, options).model
-        return artifact.pack(replace(model, report=model.report | changes), b"")[0]
+        return artifact.pack(replace(model, report=replace(model.report, **changes)), b"")[0]
 
     assert version(Options()) == version(Options(), trained_at="1958-07-07")
     assert len({version(Options()), version(Options(seed=1)), version(Options(delta=0.051))}) == 3

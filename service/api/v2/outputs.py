@@ -3,7 +3,6 @@
 import struct
 from typing import Any
 
-from paceptron.arrays import Floats
 from paceptron.errors import InvalidInput, quoted
 from paceptron.model import Answers, Model
 
@@ -24,16 +23,16 @@ def describe(model: Model) -> dict[str, dict[str, Any]]:
     }
 
 
-def _column(name: str, model: Model, X: Floats, answers: Answers) -> list[Any]:
+def _column(name: str, answers: Answers) -> list[Any]:
     if name == "confidence":
         return answers.confidences
     if name == "predict_proba":
-        return list(model.probabilities(X).ravel().tolist())
+        return [value for row in answers.extras["probabilities"] for value in row.values()]
     if name == "prediction_set":
         joined = {labels: "|".join(map(str, labels)) for labels in set(answers.sets)}
         return list(map(joined.__getitem__, answers.sets))
     if name == "warnings":
-        codes = [""] * len(X)
+        codes = [""] * len(answers)
         for row, warnings in answers.warnings.items():
             codes[row] = "|".join(warning["code"] for warning in warnings)
         return codes
@@ -51,15 +50,15 @@ def _binary(column: list[Any], datatype: str) -> bytes:
 
 
 def write_tensors(
-    model: Model, X: Floats, answers: Answers, wanted: dict[str, bool]
+    model: Model, answers: Answers, wanted: dict[str, bool]
 ) -> tuple[list[dict[str, Any]], bytes]:
     """The `wanted` outputs, and the bytes of those that map to True and so go after the JSON."""
     known, tensors, blobs = describe(model), [], []
     for name, binary in wanted.items():
         if name not in known:
             raise InvalidInput(f"There is no output {quoted(name)}. The outputs are: {', '.join(known)}.")
-        tensor: dict[str, Any] = known[name] | {"shape": [len(X), *known[name]["shape"][1:]]}
-        column = _column(name, model, X, answers)
+        tensor: dict[str, Any] = known[name] | {"shape": [len(answers), *known[name]["shape"][1:]]}
+        column = _column(name, answers)
         if binary:
             blobs.append(_binary(column, tensor["datatype"]))
             tensor["parameters"] = {"binary_data_size": len(blobs[-1])}

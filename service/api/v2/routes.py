@@ -6,13 +6,14 @@ from flask import Blueprint, Response, request
 import paceptron
 from paceptron.errors import Unreadable
 from paceptron.limits import Limits
+from paceptron.model import Answers
+from service.api.answerer import Answerer
 from service.api.bodies import json_reply, parse_json, read_body
 from service.api.registry import Registry
 from service.api.schemas import load
 from service.api.v2 import outputs
 from service.api.v2.tensors import InferenceRequest, parameter, read_tensors
 from service.telemetry import log
-from service.telemetry.metrics import Metrics
 
 JSON_LENGTH = "Inference-Header-Content-Length"
 REQUEST = InferenceRequest()
@@ -25,7 +26,7 @@ def _json_length(body: bytes) -> int:
     return int(length)
 
 
-def routes(registry: Registry, metrics: Metrics, limits: Limits) -> Blueprint:
+def routes(registry: Registry, answerer: Answerer, limits: Limits) -> Blueprint:
     blueprint = Blueprint("inference", __name__, url_prefix="/v2")
 
     @blueprint.get("")
@@ -62,18 +63,16 @@ def routes(registry: Registry, metrics: Metrics, limits: Limits) -> Blueprint:
         body = read_body(request, limits)
         split = _json_length(body)
         asked = load(REQUEST, parse_json(body[:split], limits))
-        X = read_tensors(asked["inputs"], memoryview(body)[split:], model.schema, limits)
-        answers = model.predict(X)
+        given = read_tensors(asked["inputs"], memoryview(body)[split:], model.schema, limits)
 
         binary = parameter(asked, "binary_data_output", False)
         wanted = {
             output["name"]: parameter(output, "binary_data", binary) for output in asked.get("outputs") or ()
         }
+        answers = Answers.joined(answerer.answer(model, given, line, probabilities="predict_proba" in wanted))
         tensors, blob = outputs.write_tensors(
-            model, X, answers, wanted or dict.fromkeys(outputs.DEFAULT, binary)
+            model, answers, wanted or dict.fromkeys(outputs.DEFAULT, binary)
         )
-        line["rows"] = len(X)
-        metrics.answered(name, answers)
         reply = {"model_name": name, "model_version": model.version, "outputs": tensors}
         if asked.get("id") is not None:
             reply["id"] = asked["id"]

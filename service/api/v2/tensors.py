@@ -1,4 +1,4 @@
-"""The Open Inference Protocol's input tensors, in JSON or binary, as the matrix that a model takes."""
+"""The Open Inference Protocol's input tensors, in JSON or binary, as an input for the model."""
 
 import math
 import struct
@@ -10,9 +10,9 @@ import numpy as np
 from marshmallow import EXCLUDE, Schema, ValidationError, fields, validate
 from numpy.typing import NDArray
 
-from paceptron.arrays import Floats
 from paceptron.errors import InvalidInput, quoted
-from paceptron.inputs.records import read_rows
+from paceptron.inputs.form import Input, Matrix
+from paceptron.inputs.records import Records
 from paceptron.limits import Limits
 from paceptron.model.schema import Schema as ModelSchema
 from service.api.schemas import check_row_count
@@ -144,7 +144,7 @@ def _as_json(values: list[Any] | NDArray[Any]) -> list[Any]:
 
 def read_tensors(
     tensors: list[dict[str, Any]], binary: memoryview, schema: ModelSchema, limits: Limits
-) -> Floats:
+) -> Input:
     """One tensor holds whole rows, whatever its name. Tensors named for features hold a column each."""
     width, names = len(schema.features), [tensor["name"] for tensor in tensors]
     if len(tensors) == 1 and schema.find(names[0]) is None:
@@ -152,9 +152,9 @@ def read_tensors(
         (values,) = _unpack(tensors, binary)
         if not isinstance(values, list) and values.dtype != bool and not schema.category_columns:
             with np.errstate(invalid="ignore"):  # a signalling NaN, which the model's rules refuse
-                return values.astype(float).reshape(-1, width)
+                return Matrix(values.astype(float).reshape(-1, width))
         values = _as_json(values)
-        return read_rows(schema, [values[at : at + width] for at in range(0, len(values), width)])[0]
+        return Records([values[at : at + width] for at in range(0, len(values), width)], schema)
     count = tensors[0]["shape"][0]
     check_row_count(count, limits)
     if len(set(names)) < len(names) or any(
@@ -164,4 +164,4 @@ def read_tensors(
             f"Expected one input a column, each named once and with the shape [{count}] or [{count}, 1]."
         )
     columns = map(_as_json, _unpack(tensors, binary))
-    return read_rows(schema, [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)])[0]
+    return Records([dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)], schema)

@@ -1,0 +1,15 @@
+"""The folds of cross-validation, inside the training rows."""
+
+import numpy as np
+
+from paceptron.arrays import Indices
+
+ALWAYS_FITTED = -1  # in place of a fold
+
+
+def deal_folds(y: Indices, folds: int, rng: np.random.Generator) -> Indices:
+    """A fold for each row, with classes spread evenly. The only row of a class is always fitted on."""
+    order = np.lexsort((rng.random(len(y)), y))
+    fold = np.empty_like(y)
+    fold[order] = np.arange(len(y)) % folds
+    return np.where(np.bincount(y)[y] == 1, ALWAYS_FITTED, fold)

@@ -1,0 +1,129 @@
+"""What is known of a model. `/model-info`, its OpenAPI schema and the stored report all follow from here.
+
+A field that is added needs a default, which the reports of older versions take.
+"""
+
+from dataclasses import MISSING, asdict, dataclass, field, fields, is_dataclass
+from types import UnionType
+from typing import Any, TypeVar, get_args, get_origin
+
+from paceptron.model.schema import Label
+
+T = TypeVar("T")
+
+
+def about(description: str, default: Any = MISSING) -> Any:
+    """A field with its description for the API's documentation."""
+    return field(default=default, metadata={"description": description})
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    held_out_rows: int
+    rows_needed: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Guarantee:
+    delta: float = about("The chance that any one of these bounds fails.")
+    risk_bound: float = about("The true error rate is at most this.")
+    epsilon: dict[str, float] = about(
+        "By class: at most this share of its rows get a prediction set without it."
+    )
+    requested_epsilon: float
+    unsupported: dict[str, Shortfall] = about("The classes with too few rows for requested_epsilon.")
+    assumptions: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurements:
+    """What the held-out rows show."""
+
+    test_score: float = about("Accuracy on the held-out rows.")
+    test_errors: int
+    n_test: int
+    confusion_matrix: list[list[int]] = about("Held-out counts, a row to a true class.")
+    precision: dict[str, float | None] = about("By class, on the held-out rows.")
+    recall: dict[str, float | None] = about("By class, on the held-out rows.")
+    calibration_error: float = about("The mean gap between confidence and accuracy, on the held-out rows.")
+    guarantee: Guarantee
+
+
+@dataclass(frozen=True)
+class Baseline:
+    test_score: float
+    training_iterations: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    recipe: str
+    accuracy: float
+    brier_score: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """How the scorer was made. What does not apply to it is None."""
+
+    algorithm: str = about("The kind of scorer.")
+    recipe: str = about("The same, in words.")
+    n_train: int | None = None
+    train_score: float | None = about("Accuracy on the training rows: 1 minus the empirical risk.", None)
+    training_iterations: int | None = about("Passes over the training rows.", None)
+    stopped_by: str | None = None
+    cross_validation: list[Trial] | None = about("How each candidate did inside the training rows.", None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report(Method, Measurements):
+    description: str
+    notice: str | None = about("What the model must not be used for.")
+    trained_at: str = about("A date and time, by ISO 8601.")
+    baseline: Baseline | None = about(
+        "scikit-learn's classic Perceptron, on the same split and scaling.", None
+    )
+    theory: dict[str, Any] | None = about(
+        "The convergence theorem and sample complexity of the training rows.", None
+    )
+    notes: list[str] = about("What was done to the data, and what is odd about it.")
+    example: dict[str, Any] = about("A valid request body.")
+    seed: int
+    libraries: dict[str, str]
+
+    def __getitem__(self, name: str) -> Any:
+        """A field as JSON. Release 1.0 had a dictionary here, and programs index it so."""
+        return asdict(self)[name]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Info(Report):
+    """The report, with which model it is of and what that takes."""
+
+    name: str
+    version: str
+    features: list[str]
+    classes: list[Label]
+    schema: list[dict[str, Any]] = about("Each feature's name, type and rule.")
+    unused_columns: list[str] = about("The training file's other columns, which a row may hold.")
+    takes_pictures: bool
+
+
+def from_json(kind: type[T], stored: dict[str, Any]) -> T:
+    """The inverse of `dataclasses.asdict`, for the classes here."""
+    types = {member.name: member.type for member in fields(kind)}  # type: ignore[arg-type]
+    return kind(**{name: _restored(types[name], value) for name, value in stored.items()})
+
+
+def _restored(annotation: Any, value: Any) -> Any:
+    if value is None:
+        return None
+    if isinstance(annotation, UnionType):
+        return _restored(get_args(annotation)[0], value)
+    if isinstance(annotation, type) and is_dataclass(annotation):
+        return from_json(annotation, value)
+    if get_origin(annotation) is list:
+        return [_restored(get_args(annotation)[0], item) for item in value]
+    if get_origin(annotation) is dict:
+        return {key: _restored(get_args(annotation)[1], item) for key, item in value.items()}
+    return value

@@ -1,0 +1,1 @@
+from paceptron.store.artifact import *  # noqa: F403

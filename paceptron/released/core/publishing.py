@@ -1,0 +1,1 @@
+from paceptron.store.publishing import *  # noqa: F403

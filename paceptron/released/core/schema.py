@@ -1,0 +1,1 @@
+from paceptron.model.schema import *  # noqa: F403

@@ -1,0 +1,1 @@
+from paceptron.model.warnings import *  # noqa: F403

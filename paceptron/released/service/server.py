@@ -1,0 +1,1 @@
+from service.runtime.server import *  # noqa: F403

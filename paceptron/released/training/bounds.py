@@ -1,0 +1,1 @@
+from paceptron.guarantees.bounds import *  # noqa: F403

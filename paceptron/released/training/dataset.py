@@ -1,0 +1,1 @@
+from paceptron.inputs.dataset import *  # noqa: F403

@@ -1,0 +1,1 @@
+from paceptron.learning.table import *  # noqa: F403

@@ -1,0 +1,1 @@
+from paceptron.learning.recipe import *  # noqa: F403

@@ -1,0 +1,1 @@
+from paceptron.learning.rosenblatt import *  # noqa: F403

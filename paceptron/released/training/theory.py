@@ -1,0 +1,1 @@
+from paceptron.learning.theory import *  # noqa: F403

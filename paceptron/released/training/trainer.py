@@ -1,0 +1,1 @@
+from paceptron.learning.trainer import *  # noqa: F403
