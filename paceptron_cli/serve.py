@@ -1,6 +1,6 @@
 """Serve every model in the store over HTTP.
 
-Further settings come from PACEPTRON_* variables, which docs/operations.md lists.
+Further settings come from PACEPTRON_* variables, which docs/serving.md lists.
 """
 
 import argparse
@@ -8,6 +8,8 @@ import os
 from dataclasses import replace
 
 from paceptron_cli.arguments import whole_number
+
+EXAMPLE = "paceptron serve --port 8000"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

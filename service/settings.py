@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,8 @@ from paceptron.limits import Limits
 
 PREFIX = "PACEPTRON_"
 ORIGIN = re.compile(r"\*|https?://[^/\s?#*@]+")
+DATABASE = re.compile(r"off|sqlite:///.+|postgres(ql)?://.*")
+SECRETS = ("API_KEYS", "FEEDBACK_KEYS", "DATABASE")  # whose values no message may quote
 
 
 @dataclass(frozen=True)
@@ -24,11 +26,14 @@ class Settings:
     max_bytes: int = Limits.max_bytes
     max_rows: int = Limits.max_rows
     max_pixels: int = Limits.max_pixels
-    api_keys: tuple[str, ...] = ()  # none leaves the service open
+    api_keys: tuple[str, ...] = field(default=(), repr=False)  # none leaves the service open
     cors_origins: tuple[str, ...] = ()  # the web origins whose pages may call the service
     body_timeout: int = 30  # seconds for a request's head to arrive, and as many again for its body
     keepalive: int = 75  # seconds that an idle connection stays open; longer than a proxy's 60
     graceful_timeout: int = 8  # seconds for requests in flight after SIGTERM; shorter than Docker's 10
+    database: str | None = field(default=None, repr=False)  # sqlite:///PATH, a postgresql:// URL, or off
+    feedback_keys: tuple[str, ...] = field(default=(), repr=False)  # none lets `api_keys` send feedback
+    max_cases: int = 1_000_000  # labelled cases kept for each model
 
     @property
     def limits(self) -> Limits:
@@ -43,16 +48,17 @@ class Settings:
             if name.startswith(PREFIX) and not name.startswith(f"{PREFIX}TEST_") and value
         }
         schema = _Environment()
-        known = [str(field.data_key) for field in schema.fields.values()]
+        known = [str(setting.data_key) for setting in schema.fields.values()]
         for name in given.keys() - known:
             raise SettingError(f"{name} is not a setting. Unset it, or use one of: {', '.join(known)}.")
         try:
             values = schema.load(given)
         except ValidationError as error:
             name, (cause, *_) = next(iter(error.messages_dict.items()))
-            came = "" if "API_KEYS" in name else f" is {quoted(given[name])}, but"
+            came = "" if name.removeprefix(PREFIX).startswith(SECRETS) else f" is {quoted(given[name])}, but"
             raise SettingError(f"{name}{came} {cause}. Correct it or unset it.") from None
-        values["api_keys"] = values.get("api_keys", ()) + values.pop("api_keys_file", ())
+        for keys in "api_keys", "feedback_keys":
+            values[keys] = values.get(keys, ()) + values.pop(f"{keys}_file", ())
         return cls(**values)
 
 
@@ -84,6 +90,12 @@ def _origins(text: str) -> tuple[str, ...]:
     return origins
 
 
+def _database(url: str) -> str:
+    if not DATABASE.fullmatch(url):
+        raise ValidationError("must be sqlite:///PATH, a postgresql:// URL, or off")
+    return url
+
+
 class _Environment(Schema):
     models = fields.Function(deserialize=lambda path: Path(path))
     host = fields.String()
@@ -98,6 +110,10 @@ class _Environment(Schema):
     body_timeout = _whole(1, 86400)
     keepalive = _whole(1, 86400)
     graceful_timeout = _whole(1, 86400)
+    database = fields.Function(deserialize=_database)
+    feedback_keys = fields.Function(deserialize=_keys)
+    feedback_keys_file = fields.Function(deserialize=_key_file)
+    max_cases = _whole(1)
 
     def on_bind_field(self, field_name: str, field_obj: fields.Field[Any]) -> None:
         field_obj.data_key = PREFIX + field_name.upper()
