@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from joblib import parallel_config
+from sklearn.dummy import DummyClassifier
 
 from paceptron.arrays import Floats, Indices
 from paceptron.learning.calibration import brier_score, fit_temperature
@@ -21,6 +22,8 @@ Progress = Callable[[str], None]
 MAX_SELECTION_ROWS = 12_000
 LIFT_BLOCK_ROWS = 4096
 NOT_SAMPLED = ALWAYS_FITTED - 1  # in place of a fold, for a row that plays no part in a round
+# A class with no training row scores this much below the mean of the others, so it is never predicted.
+UNTRAINED_PENALTY = 1e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +34,15 @@ class Examples:
     y: Indices
     origin: Indices  # the real row that each one is or was copied from, or -1 for a generated row
     n_real: int
+    n_classes: int  # of the model, some of which may have no row here
+    groups: Indices | None = None  # of the real rows
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
     steps: list[tuple[str, Any]]  # of a scikit-learn pipeline; the last is the perceptron
     halfspace: Halfspace
+    passes: int
 
 
 @dataclass(frozen=True)
@@ -47,17 +53,39 @@ class Choice:
     brier: float
 
 
-def _export(classifier: Any, lift: Any) -> Halfspace:
+def _spread(values: Floats, trained: Indices, n_classes: int, penalty: float) -> Floats:
+    """Widen the last axis from the `trained` classes to all. The others take the mean less `penalty`."""
+    wide: Floats = np.repeat(values.mean(axis=-1, keepdims=True) - penalty, n_classes, axis=-1)
+    wide[..., trained] = values
+    return wide
+
+
+def _constant(Z: Floats, y: Indices, n_classes: int) -> Fitted:
+    """What rows of a single class teach."""
+    bias = _spread(np.zeros(1), y[:1], n_classes, UNTRAINED_PENALTY)
+    halfspace = Halfspace(np.zeros((Z.shape[1], n_classes)), bias, np.empty((0, Z.shape[1])), np.array(0.0))
+    return Fitted([("perceptron", DummyClassifier().fit(Z, y))], halfspace, 0)
+
+
+def _export(classifier: Any, lift: Any, n_classes: int) -> Halfspace:
     weights, bias = classifier.coef_.T, classifier.intercept_
     if len(bias) == 1:
         weights, bias = np.hstack([-weights, weights]), np.hstack([-bias, bias])
+    if len(bias) < n_classes:
+        weights = _spread(weights, classifier.classes_, n_classes, 0)
+        bias = _spread(bias, classifier.classes_, n_classes, UNTRAINED_PENALTY)
     if lift is None:
         return Halfspace(np.ascontiguousarray(weights), bias, np.empty((0, len(weights))), np.array(0.0))
     return Halfspace(lift.normalization_.T @ weights, bias, lift.components_, np.array(lift.gamma))
 
 
-def fit_each(candidates: Sequence[Candidate | Classic], Z: Floats, y: Indices, seed: int) -> Iterator[Fitted]:
+def fit_each(
+    candidates: Sequence[Candidate | Classic], Z: Floats, y: Indices, n_classes: int, seed: int
+) -> Iterator[Fitted]:
     """Fit the candidates in order. Neighbours with the same lift share the work of lifting the rows."""
+    if np.ptp(y) == 0:
+        yield from [_constant(Z, y, n_classes)] * len(candidates)
+        return
     for lift, group in groupby(candidates, lambda candidate: candidate.lift):
         inputs, steps, transformer = Z, [], None
         if lift:
@@ -71,7 +99,8 @@ def fit_each(candidates: Sequence[Candidate | Classic], Z: Floats, y: Indices, s
             # Classes are fitted side by side only where that repays starting the threads.
             with parallel_config("threading", n_jobs=-1 if inputs.size > 10**6 else 1):
                 classifier = candidate.classifier(seed).fit(inputs, y)
-            yield Fitted([*steps, ("perceptron", classifier)], _export(classifier, transformer))
+            halfspace = _export(classifier, transformer, n_classes)
+            yield Fitted([*steps, ("perceptron", classifier)], halfspace, int(classifier.n_iter_))
 
 
 def _rounds(
@@ -83,10 +112,14 @@ def _rounds(
         sampled = rng.permutation(len(y)) < most_rows
         sampled[np.unique(y, return_index=True)[1]] = True  # so that no class is left out
         folds = np.full(len(y), NOT_SAMPLED)
-        folds[sampled] = deal_folds(y[sampled], recipe.folds, rng)
+        groups = None if examples.groups is None else examples.groups[sampled]
+        folds[sampled] = deal_folds(y[sampled], recipe.folds, rng, groups)
         fold_of = np.where(examples.origin < 0, ALWAYS_FITTED, folds[examples.origin])
         for fold in range(recipe.folds):
-            yield np.flatnonzero((fold_of != fold) & (fold_of != NOT_SAMPLED)), np.flatnonzero(folds == fold)
+            fit_on = np.flatnonzero((fold_of != fold) & (fold_of != NOT_SAMPLED))
+            score_on = np.flatnonzero((folds == fold) & np.isin(y, examples.y[fit_on]))
+            if len(score_on):
+                yield fit_on, score_on
 
 
 def cross_validate(
@@ -101,9 +134,11 @@ def cross_validate(
             progress(f"cross-validating, {number // recipe.repeats + 1} of {recipe.folds}")
         scored.append(score_on)
         for found, fitted in zip(
-            scores, fit_each(recipe.candidates, Z[fit_on], y[fit_on], seed), strict=True
+            scores, fit_each(recipe.candidates, Z[fit_on], y[fit_on], examples.n_classes, seed), strict=True
         ):
             found.append(fitted.halfspace.scores(Z[score_on]))
+    if not scored:  # every class has one row, or one group
+        return []
     truth = y[np.concatenate(scored)]
     choices = []
     for candidate, pooled in zip(recipe.candidates, map(np.vstack, scores), strict=True):

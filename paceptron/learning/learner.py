@@ -42,44 +42,55 @@ def accuracy(scorer: Scorer, X: Floats, y: Indices) -> float:
 
 
 def learn(
-    schema: Schema, X: Floats, y: Indices, recipe: Recipe | None, seed: int, progress: Progress
+    schema: Schema,
+    X: Floats,
+    y: Indices,
+    recipe: Recipe | None,
+    seed: int,
+    progress: Progress,
+    *,
+    trees: bool = False,
+    groups: Indices | None = None,
 ) -> Learned:
     """Choose between the candidates of `recipe`, or of the one for any table, and fit the best."""
     scaling = fit_scaling(schema, X)
     recipe = recipe or table_recipe(scaling.encoder(X), len(schema.classes))
-    examples = _examples(recipe, scaling.encoder, X, y, seed)
+    examples = _examples(recipe, scaling.encoder, X, y, seed, len(schema.classes), groups)
     choices = cross_validate(recipe, examples, seed, progress)
-    chosen = min(choices, key=lambda choice: choice.brier)
-    if len(y) > MAX_SELECTION_ROWS:  # scores grow with the rows fitted on, so the temperature needs them all
+    chosen = min(choices, key=lambda choice: choice.brier, default=Choice(recipe.candidates[0], 1, 0, 0))
+    if (
+        choices and len(y) > MAX_SELECTION_ROWS
+    ):  # scores grow with the rows fitted on, so the temperature needs them all
         (chosen,) = cross_validate(
             replace(recipe, candidates=[chosen.candidate]), examples, seed, progress, len(y)
         )
     progress(f"fitting the {chosen.candidate}")
-    (fitted,) = fit_each([chosen.candidate], examples.Z, examples.y, seed)
+    (fitted,) = fit_each([chosen.candidate], examples.Z, examples.y, examples.n_classes, seed)
 
     scorer = Perceptron(scaling.encoder, fitted.halfspace)
     method = replace(_method(chosen, choices, fitted), n_train=len(y), train_score=accuracy(scorer, X, y))
-    fitted.steps[-1][1].classes_ = np.array(schema.classes)  # so that the pipeline answers with labels
+    last = fitted.steps[-1][1]
+    last.classes_ = np.array(schema.classes)[last.classes_]  # so that the pipeline answers with labels
     estimator = Pipeline([("scale", scaling.transformer), *fitted.steps])
     return Learned(scorer, chosen.temperature, scaling.encoder, fit_envelope(examples.Z), method, estimator)
 
 
-def learn_baseline(encoder: Encoder, X: Floats, y: Indices, seed: int) -> tuple[Scorer, int]:
+def learn_baseline(
+    encoder: Encoder, X: Floats, y: Indices, seed: int, n_classes: int | None = None
+) -> tuple[Scorer, int]:
     """scikit-learn's classic perceptron on the same scaling, and its passes."""
-    (fitted,) = fit_each(CLASSIC.candidates, encoder(X), y, seed)
-    return Perceptron(encoder, fitted.halfspace), _passes(fitted)
+    (fitted,) = fit_each(CLASSIC.candidates, encoder(X), y, n_classes or int(y.max()) + 1, seed)
+    return Perceptron(encoder, fitted.halfspace), fitted.passes
 
 
-def _examples(recipe: Recipe, encoder: Encoder, X: Floats, y: Indices, seed: int) -> Examples:
+def _examples(
+    recipe: Recipe, encoder: Encoder, X: Floats, y: Indices, seed: int, n_classes: int, groups: Indices | None
+) -> Examples:
     parts = [(X, y, np.arange(len(y)))]
     if recipe.augment:
         parts.append(recipe.augment(X, y, np.random.default_rng(seed)))
     rows, labels, origins = map(np.concatenate, zip(*parts, strict=True))
-    return Examples(encoder(rows), labels, origins, len(y))
-
-
-def _passes(fitted: Fitted) -> int:
-    return int(fitted.steps[-1][1].n_iter_)
+    return Examples(encoder(rows), labels, origins, len(y), n_classes, groups)
 
 
 def _method(chosen: Choice, choices: list[Choice], fitted: Fitted) -> Method:
@@ -91,7 +102,7 @@ def _method(chosen: Choice, choices: list[Choice], fitted: Fitted) -> Method:
     return Method(
         algorithm=algorithm,
         recipe=str(chosen.candidate),
-        training_iterations=_passes(fitted),
+        training_iterations=fitted.passes,
         stopped_by=stopped_by,
         cross_validation=[Trial(str(choice.candidate), choice.accuracy, choice.brier) for choice in choices],
     )
