@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from paceptron.errors import InvalidInput, Unreadable
+from paceptron.inputs.compression import unpacked
 from paceptron.inputs.form import Input, Matrix
 from paceptron.inputs.frames import FrameInput, is_frame
 from paceptron.inputs.picture import PictureInput
@@ -18,7 +19,8 @@ from paceptron.tables.grid import Source
 
 
 def file_input(source: Source, schema: Schema, limits: Limits) -> Input:
-    """A table or a picture, as its bytes say."""
+    """A table or a picture, as its bytes say. It may be gzipped."""
+    source = unpacked(source, limits)
     with source() as file:
         head = file.read(64)
         if is_picture(head):

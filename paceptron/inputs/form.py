@@ -46,6 +46,7 @@ class Input(ABC):
     is_batch = True
     is_picture = False
     index: Any = None  # a DataFrame's
+    row_count: int | None = None  # where it is known before the rows are read
 
     @abstractmethod
     def blocks(self, most_rows: int) -> Iterator[Block]:
@@ -74,7 +75,7 @@ class Matrix(Input):
     """Rows that are coded already."""
 
     def __init__(self, X: Floats) -> None:
-        self.X = X
+        self.X, self.row_count = X, len(X)
 
     def blocks(self, most_rows: int) -> Iterator[Block]:
         yield Block(self.X)

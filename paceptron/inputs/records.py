@@ -168,6 +168,7 @@ class Records(Input):
 
     def __init__(self, rows: list[Any], schema: Schema, is_batch: bool = True) -> None:
         self.rows, self.schema, self.is_batch = rows, schema, is_batch
+        self.row_count = len(rows)
         self.row_id: str | None = None
 
     def blocks(self, most_rows: int) -> Iterator[Block]:

@@ -15,11 +15,13 @@ from werkzeug.formparser import FormDataParser
 from werkzeug.wsgi import get_content_length, get_input_stream
 
 from paceptron.errors import Fault, InvalidInput, TooLarge, Unreadable, Unsupported, quoted
+from paceptron.inputs.compression import unpack
 from paceptron.limits import Limits
 from service.runtime.bridge import TIMED_OUT
 
 # A row opens at most this many lists and objects: a grid is a list of eight lists.
 CONTAINERS_PER_ROW = 9
+CODINGS = ("gzip", "x-gzip", "deflate")
 
 
 class _Whole(Response):
@@ -38,8 +40,11 @@ def read_body(request: Request, limits: Limits) -> bytes:
     environ = request.environ
     if TIMED_OUT in environ:
         raise RequestTimeout("The body did not arrive in time. Send it again, or send it in smaller parts.")
-    if environ.get("HTTP_CONTENT_ENCODING", "identity").lower() != "identity":
-        raise Unsupported("Expected an uncompressed body, got a Content-Encoding. Send the body as it is.")
+    coding = environ.get("HTTP_CONTENT_ENCODING", "").strip().lower() or "identity"
+    if coding != "identity" and coding not in CODINGS:
+        raise Unsupported(
+            f"Expected gzip or deflate as Content-Encoding, got {quoted(coding)}. Use one, or send the body as it is."
+        )
     size = get_content_length(environ) or 0
     # One byte more than the limit, or a chunked body over it would be cut short and pass for whole.
     body = get_input_stream(environ).read(limits.max_bytes + 1) if size <= limits.max_bytes else b""
@@ -47,6 +52,8 @@ def read_body(request: Request, limits: Limits) -> bytes:
         raise TooLarge(
             f"The body is over the limit of {limits.max_bytes:,} bytes. Send it in parts, or use `paceptron predict`."
         )
+    if body and coding in CODINGS:
+        body = unpack(body, limits)
     if not body:
         raise Unreadable('The body is empty. Send JSON such as {"features": [...]}, a table or a picture.')
     return body

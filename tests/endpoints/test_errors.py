@@ -104,7 +104,7 @@ def test_at_most_twenty_errors_are_listed(server, value):
         ("/predict/digit?verison=1", {"json": {"features": ZERO}}, 422, "verison"),
         ("/predict/digit?explain=1&explain=0", {"json": {"features": ZERO}}, 422, "once"),
         ("/predict/digit", {"data": "<a/>", "headers": {"Content-Type": "application/xml"}}, 415, "text/csv"),
-        ("/predict/digit", {"data": "x", "headers": {"Content-Encoding": "gzip"}}, 415, "uncompressed"),
+        ("/predict/digit", {"data": "x", "headers": {"Content-Encoding": "br"}}, 415, "gzip or deflate"),
         ("/predict/digit", {"json": {"image": "not base64!"}}, 400, "base64"),
         ("/predict/digit", {"files": {"upload": b"1"}}, 422, "got 'upload'"),
         ("/predict/digit", {"files": [("file", b"1"), ("file", b"2")]}, 422, "one part"),
