@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,14 +17,18 @@ COMMANDS = (train, serve, predict, evaluate, theory, compare, models)
 
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(
-        prog="paceptron", description="Perceptrons whose answers come with a guarantee."
+        prog="paceptron", description="Classifiers whose answers come with a guarantee."
     )
     root.add_argument("--version", action="version", version=f"paceptron {paceptron.__version__}")
     commands = root.add_subparsers(required=True, metavar="COMMAND")
     for module in COMMANDS:
         about = module.__doc__ or ""
         command = commands.add_parser(
-            module.__name__.split(".")[-1], help=about.split("\n")[0], description=about
+            module.__name__.split(".")[-1].rstrip("_"),  # the module of `import` cannot have that name
+            help=about.split("\n")[0],
+            description=about,
+            epilog="example:\n" + textwrap.indent(getattr(module, "EXAMPLE", ""), "  "),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
         )
         module.add_arguments(command)
         add_models(command)

@@ -3,6 +3,10 @@
 import argparse
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from paceptron.tables.options import ReadOptions
 
 DEFAULT_PROBABILITY = 0.05
 
@@ -45,6 +49,58 @@ def add_table(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             option, action="append", default=[], metavar="COLUMN", help=f"a column {about}; may be repeated"
         )
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading a table")
+    group.add_argument(
+        "--encoding", metavar="NAME", help="such as cp1250 (default: Unicode, or else Windows-1252)"
+    )
+    group.add_argument("--sheet", metavar="NAME", help="of a workbook (default: the one that fits)")
+    group.add_argument("--decimal", metavar="MARK", help=". or , (default: as the file's numbers show)")
+
+
+def reading_of(args: argparse.Namespace) -> "ReadOptions":
+    from paceptron.tables.options import ReadOptions
+
+    return ReadOptions(**keywords(args, "encoding", "sheet", "decimal"))
+
+
+def keywords(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """These flags, as the library's keywords of the same names."""
+    return {name: getattr(args, name) for name in names}
+
+
+def add_promises(parser: argparse.ArgumentParser) -> None:
+    """The flags that train, import and certify share."""
+    add_group(parser)
+    parser.add_argument(
+        "--recall",
+        action="append",
+        metavar="CLASS=R",
+        help="promise to find this share of a class, such as fraud=0.9, at the cost of false alarms",
+    )
+    add_epsilon(parser, "the share of a class's rows whose prediction set may miss it")
+    add_delta(parser)
+    parser.add_argument(
+        "--stage", action="store_true", help="store it as the candidate, and leave the live version"
+    )
+
+
+def add_group(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--group", metavar="COLUMN", help="whose row it is, where a customer or patient has several"
+    )
+
+
+def add_labels(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--label",
+        metavar="TEXT=CLASS",
+        action="append",
+        default=[],
+        help="what a label in the file means, such as 1=malignant; may be repeated",
+    )
 
 
 def add_epsilon(parser: argparse.ArgumentParser, meaning: str) -> None:

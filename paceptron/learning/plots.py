@@ -34,7 +34,9 @@ def learning_curve(data: Dataset, delta: float) -> Floats:
     for size in np.unique(np.geomspace(min(4 * len(firsts), len(order)), len(order), 10).round().astype(int)):
         rows = order[:size]
         encoder = fit_scaling(data.schema, data.X[rows]).encoder
-        (fitted,) = fit_each(CLASSIC.candidates, encoder(data.X[rows]), data.y[rows], seed=0)
+        (fitted,) = fit_each(
+            CLASSIC.candidates, encoder(data.X[rows]), data.y[rows], len(data.schema.classes), seed=0
+        )
         wrong = top_class(fitted.halfspace.scores(encoder(data.X))) != data.y
         bound = risk_bound(int(wrong[sides.test].sum()), len(sides.test), delta)
         points.append((size, wrong[rows].mean(), wrong[sides.test].mean(), bound))

@@ -84,7 +84,7 @@ def train(
     X, y, X_test, y_test = data.X[sides.train], data.y[sides.train], data.X[sides.test], data.y[sides.test]
     progress(f"preparing {len(y)} rows, with {len(y_test)} held out")
     learned = learn(schema, X, y, CLASSIC if options.classic else recipe, seed, progress)
-    baseline, baseline_passes = learn_baseline(learned.encoder, X, y, seed)
+    baseline, baseline_passes = learn_baseline(learned.encoder, X, y, seed, len(schema.classes))
 
     progress("measuring")
     scores = learned.scorer.scores(X_test)

@@ -84,7 +84,7 @@ def test_copies_stay_in_their_originals_fold():
     Z, y, origin = rng.normal(size=(100, 20)), rng.integers(2, size=100), np.arange(300) % 100
     memoriser = Recipe([Candidate(1, 20, Lift(300, gamma=0.5))])
     (choice,) = fitting.cross_validate(
-        memoriser, fitting.Examples(Z[origin], y[origin], origin, 100), 0, print
+        memoriser, fitting.Examples(Z[origin], y[origin], origin, 100, n_classes=2), 0, print
     )
     assert choice.accuracy < 0.7
 
