@@ -27,7 +27,7 @@ FROM ${PYTHON_IMAGE} AS runtime
 RUN python3 -m compileall -q -j 0 -x '/(test|idlelib|lib2to3|site-packages|tkinter|turtledemo)/' \
         "$(python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')" \
     && useradd --uid 10001 --no-create-home --home-dir /tmp --shell /usr/sbin/nologin paceptron \
-    && install -d -o paceptron -g paceptron /models
+    && install -d -o paceptron -g paceptron /models /database
 ENV PATH=/opt/paceptron/bin:$PATH PACEPTRON_MODELS=/models PACEPTRON_HOST=0.0.0.0
 USER 10001:10001
 ENTRYPOINT ["paceptron"]
@@ -36,9 +36,11 @@ ENTRYPOINT ["paceptron"]
 FROM runtime AS serve
 COPY --from=packages /opt/paceptron /opt/paceptron
 COPY --from=project /project /opt/paceptron
+# The default database goes in the working folder. Where that is read-only, it serves without one.
+WORKDIR /database
 EXPOSE 8000
 # http.client, since urllib would send the probe to any proxy named in the environment.
-HEALTHCHECK --interval=5s --timeout=5s --start-period=30s CMD ["python", "-c", "\
+HEALTHCHECK --interval=5s --timeout=5s --start-period=30s CMD ["python", "-I", "-c", "\
 import http.client, os; \
 probe = http.client.HTTPConnection('127.0.0.1', int(os.getenv('PACEPTRON_PORT') or 8000)); \
 probe.request('GET', '/health/ready'); \

@@ -20,6 +20,23 @@ x-keys-file: &keys-file
   target: ${PACEPTRON_API_KEYS_FILE:-/run/no-keys}
   read_only: true
 
+x-feedback-keys-file: &feedback-keys-file
+  type: bind
+  source: ${PACEPTRON_FEEDBACK_KEYS_FILE:-/dev/null}
+  target: ${PACEPTRON_FEEDBACK_KEYS_FILE:-/run/no-feedback-keys}
+  read_only: true
+
+x-database: &database
+  PACEPTRON_DATABASE: ${PACEPTRON_DATABASE:-sqlite:////database/paceptron.db}
+
+x-training-image: &training-image
+  image: ${IMAGE:-paceptron}-train:${TAG:-local}
+  build:
+    <<: *build
+    target: train
+  tmpfs: ["/tmp"]
+  mem_limit: ${TRAINING_MEMORY:-4g}
+
 services:
   api:
     <<: *confined
@@ -28,6 +45,7 @@ services:
       <<: *build
       target: serve
     environment:
+      <<: *database
       # A fixed count, since the memory limit has to hold every worker on a host of any size.
       PACEPTRON_WORKERS: ${PACEPTRON_WORKERS:-2}
       PACEPTRON_MAX_BYTES: ${PACEPTRON_MAX_BYTES:-}
@@ -35,13 +53,18 @@ services:
       PACEPTRON_MAX_PIXELS: ${PACEPTRON_MAX_PIXELS:-}
       PACEPTRON_API_KEYS: ${PACEPTRON_API_KEYS:-}
       PACEPTRON_API_KEYS_FILE: ${PACEPTRON_API_KEYS_FILE:-}
+      PACEPTRON_FEEDBACK_KEYS: ${PACEPTRON_FEEDBACK_KEYS:-}
+      PACEPTRON_FEEDBACK_KEYS_FILE: ${PACEPTRON_FEEDBACK_KEYS_FILE:-}
+      PACEPTRON_MAX_CASES: ${PACEPTRON_MAX_CASES:-}
       PACEPTRON_CORS_ORIGINS: ${PACEPTRON_CORS_ORIGINS:-}
       PACEPTRON_BODY_TIMEOUT: ${PACEPTRON_BODY_TIMEOUT:-}
       PACEPTRON_KEEPALIVE: ${PACEPTRON_KEEPALIVE:-}
       PACEPTRON_GRACEFUL_TIMEOUT: ${PACEPTRON_GRACEFUL_TIMEOUT:-}
     volumes:
       - models:/models:ro
+      - database:/database
       - *keys-file
+      - *feedback-keys-file
     tmpfs: ["/tmp"]
     mem_limit: ${REPLICA_MEMORY:-2g}
     deploy:
@@ -51,14 +74,14 @@ services:
 
   gateway:
     <<: *confined
-    image: ${NGINX_IMAGE:-nginx:1.30-alpine}
-    user: "101:101"
-    entrypoint: [sh, /etc/gateway/start.sh]
+    build:
+      context: deploy/nginx
+      args:
+        NGINX_IMAGE: ${NGINX_IMAGE:-nginx:1.30-alpine}
     environment:
       PACEPTRON_MAX_BYTES: ${PACEPTRON_MAX_BYTES:-}
     ports: ["${GATEWAY_ADDRESS:-127.0.0.1:8000}:8080"]
     volumes:
-      - ./deploy/nginx:/etc/gateway:ro
       # Large bodies wait on disk, so that many uploads at once cannot exhaust the gateway's memory.
       - spool:/var/tmp
     tmpfs: ["/tmp"]
@@ -75,39 +98,44 @@ services:
 
   # docker compose run --rm train [ARGUMENTS]
   train:
-    <<: *confined
+    <<: [*confined, *training-image]
     profiles: [tools]
-    image: ${IMAGE:-paceptron}-train:${TAG:-local}
-    build:
-      <<: *build
-      target: train
     entrypoint: [paceptron, train]
     volumes: ["models:/models"]
-    tmpfs: ["/tmp"]
     network_mode: none
-    mem_limit: ${TRAINING_MEMORY:-4g}
 
-  # docker compose run --rm models list | use NAME VERSION | prune
+  # docker compose run --rm models list | use NAME VERSION | promote NAME | prune
   models:
     <<: *confined
     profiles: [tools]
     image: ${IMAGE:-paceptron}:${TAG:-local}
     entrypoint: [paceptron, models]
-    volumes: ["models:/models"]
-    network_mode: none
+    working_dir: /data
+    environment: *database
+    volumes: ["models:/models", "database:/database"]
+    tmpfs: ["/tmp"]
     healthcheck: {disable: true}
+
+  # docker compose run --rm paceptron import | certify | evaluate | monitor | feedback ...
+  paceptron:
+    <<: [*confined, *training-image]
+    profiles: [tools]
+    command: [--help]
+    environment: *database
+    volumes: ["models:/models", "database:/database"]
 
   prometheus:
     <<: *confined
     profiles: [monitoring]
-    image: ${PROMETHEUS_IMAGE:-prom/prometheus:v3.5.0}
-    entrypoint: [sh, /etc/monitoring/start.sh]
+    build:
+      context: deploy/prometheus
+      args:
+        PROMETHEUS_IMAGE: ${PROMETHEUS_IMAGE:-prom/prometheus:v3.5.5}
     environment:
       PACEPTRON_API_KEYS: ${PACEPTRON_API_KEYS:-}
       PACEPTRON_API_KEYS_FILE: ${PACEPTRON_API_KEYS_FILE:-}
     ports: ["${PROMETHEUS_ADDRESS:-127.0.0.1:9090}:9090"]
     volumes:
-      - ./deploy/prometheus:/etc/monitoring:ro
       - metrics:/prometheus
       - *keys-file
     tmpfs: ["/tmp"]
@@ -116,5 +144,6 @@ services:
 
 volumes:
   models:
+  database:
   spool:
   metrics:

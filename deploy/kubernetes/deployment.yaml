@@ -37,6 +37,11 @@ spec:
           envFrom:
             - configMapRef: {name: paceptron}
             - secretRef: {name: paceptron-keys, optional: true}
+          env:
+            # A postgresql:// URL. Without the Secret the pods serve, but monitor nothing.
+            - name: PACEPTRON_DATABASE
+              valueFrom:
+                secretKeyRef: {name: paceptron-database, key: url, optional: true}
           resources:
             requests: {cpu: 500m, memory: 512Mi}
             limits: {memory: 2Gi}

@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 
@@ -96,12 +95,3 @@ def gather(folder, files):
 def build(image, target, context):
     shutil.copy(RECIPE, context / "Dockerfile")
     docker("build", "--tag", image, "--target", target, "--build-arg", f"BASE={stand_in('python')}", context)
-
-
-def download_wheels(checkout):
-    """For the stand-in's Python, by the host's pip: a host with no registry may give containers no index."""
-    for lock in "build.txt", "train.txt":
-        run(
-            *(sys.executable, "-m", "pip", "download", "--only-binary=:all:", "--python-version=3.11"),
-            *("--dest", checkout / "wheels", "--requirement", checkout / "requirements" / lock),
-        )

@@ -1,11 +1,12 @@
 import secrets
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from tests.containers.bases import base_images, download_wheels, is_stand_in
+from tests.containers.bases import base_images, is_stand_in
 from tests.containers.commands import require, run
 from tests.containers.stack import Stack
 
@@ -22,14 +23,23 @@ def bases():
 
 @pytest.fixture(scope="session")
 def checkout(bases, tmp_path_factory):
-    """A copy of the project to build from, holding files of the kind that must stay out of an image."""
-    copy = tmp_path_factory.mktemp("containers") / "checkout"
-    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".git", ".venv", ".env", ".*_cache", "*.whl"))
-    shutil.copytree(copy / "models/tumor", copy / "models/private")
-    (copy / "private.csv").write_text("patient,result\n")
+    """The project to build from, cloned with Git for Windows's line ends and under a strict umask.
+
+    It also holds files of the kind that must stay out of an image.
+    """
+    folder = tmp_path_factory.mktemp("containers")
+    origin, clone = folder / "origin.git", folder / "checkout"
+    run("git", "init", "--bare", origin)
+    git = "git", f"--git-dir={origin}", f"--work-tree={ROOT}", "-c", "user.name=test", "-c", "user.email=test"
+    run(*git, "add", "--all", cwd=ROOT)
+    run(*git, "commit", "--no-gpg-sign", "--message=The working tree", cwd=ROOT)
+    run("git", "clone", "--config=core.autocrlf=true", origin, clone, umask=0o027)
+    shutil.copytree(clone / "models/tumor", clone / "models/private")
+    (clone / "private.csv").write_text("patient,result\n")
+    # A host with no registry may give containers no package index either.
     if is_stand_in(bases["PYTHON_IMAGE"]):
-        download_wheels(copy)
-    return copy
+        run(sys.executable, clone / "deploy/download_wheels.py", umask=0o027)
+    return clone
 
 
 @pytest.fixture(scope="session")

@@ -29,6 +29,11 @@ def logs(container):
     return done.stdout + done.stderr
 
 
+def gateway_lines(stack, request_id):
+    (gateway,) = stack.containers("gateway")
+    return [json.loads(line) for line in logs(gateway).splitlines() if request_id in line]
+
+
 class Stack:
     def __init__(self, checkout, **variables):
         self.checkout = checkout
@@ -52,6 +57,10 @@ class Stack:
     def compose(self, *arguments, **options):
         return self.run(*shlex.split(self.environment["COMPOSE"]), *arguments, **options)
 
+    def tool(self, *arguments, **options):
+        """What a one-off command prints."""
+        return self.compose("run", "--rm", "-T", *arguments, **options).stdout
+
     def up(self, *arguments):
         self.compose("up", "-d", *arguments)
         self.wait_until_healthy()
@@ -59,7 +68,7 @@ class Stack:
 
     def down(self):
         profiles = "--profile", "tools", "--profile", "monitoring"
-        self.compose(*profiles, "down", "--volumes", "--timeout", "1")
+        self.compose(*profiles, "down", "--volumes", "--rmi=local", "--timeout", "1")
 
     def containers(self, service=None):
         labels = [f"project={self.name}", *([f"service={service}"] if service else [])]

@@ -8,7 +8,7 @@ import pytest
 
 from tests.containers.commands import docker, wait_until
 from tests.containers.load import steady_load
-from tests.containers.stack import inspect, logs
+from tests.containers.stack import gateway_lines, inspect
 
 pytestmark = [pytest.mark.containers, pytest.mark.usefixtures("training_build")]
 
@@ -20,11 +20,6 @@ def paused(*replicas):
         yield
     finally:
         docker("unpause", *replicas)
-
-
-def gateway_lines(stack, request_id):
-    (gateway,) = stack.containers("gateway")
-    return [json.loads(line) for line in logs(gateway).splitlines() if request_id in line]
 
 
 def was_resent(stack, load):

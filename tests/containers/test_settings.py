@@ -67,13 +67,8 @@ def test_promtool_accepts_the_configuration(guarded):
     )
 
 
-def test_alerts_fire_when_they_should(checkout, images):
-    mounts = {
-        checkout / "deploy/prometheus": "/etc/monitoring",
-        Path(__file__).with_name("alerts_test.yml"): "/t.yml",
-    }
-    volumes = (f"--volume={source}:{target}:ro" for source, target in mounts.items())
-    promtool = "--entrypoint=promtool", images["PROMETHEUS_IMAGE"]
-    assert "SUCCESS" in docker(
-        "run", "--rm", "--network=none", *volumes, *promtool, "test", "rules", "/t.yml"
-    )
+def test_alerts_fire_when_they_should(guarded):
+    (prometheus,) = guarded.containers("prometheus")
+    cases = Path(__file__).with_name("alerts_test.yml").read_text()
+    script = 'printf %s "$0" > /tmp/cases.yml && promtool test rules /tmp/cases.yml'
+    assert "SUCCESS" in docker("exec", prometheus, "sh", "-c", script, cases)
