@@ -1,5 +1,6 @@
-"""Labelled rows, ready to train on."""
+"""Labelled rows, ready to train on or to judge a model by."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from paceptron.arrays import Floats, Indices
@@ -14,3 +15,17 @@ class Dataset:
     description: str  # what the rows are and who made them
     notes: tuple[str, ...] = ()  # what was done to the data, and what is odd about it
     notice: str | None = None  # what the model must not be used for
+    warnings: tuple[str, ...] = ()  # those of the notes that a user must see
+    target: str | None = None  # the name of the labels' column
+
+    # Each of these has an entry for each row of `X`.
+    ids: Sequence[str | None] | None = None  # from a column of ids, never from one that only counts the rows
+    groups: Indices | None = None  # rows of one group share a code
+    times: Floats | None = None  # numbers as they came, and dates as seconds since 1970
+    file_of_row: Indices | None = None  # which of the tables it came from, counting from 0
+
+    id_column: str | None = None
+    # Columns that suggest that the rows are not independent draws, whether or not they are features.
+    date_columns: tuple[str, ...] = ()
+    repeated_id_columns: tuple[str, ...] = ()
+    bad_rows: int = 0  # left out because they could not be read

@@ -2,25 +2,25 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from paceptron.arrays import Indices
 from paceptron.errors import Fault, InvalidInput, SettingError, quoted
+from paceptron.model.cells import MISSING_TEXT, canonical, spelling_key
 from paceptron.model.schema import Schema
-from paceptron.tables.names import listed
-from paceptron.tables.numbers import MISSING_TEXT, plain_value
-from paceptron.tables.reader import canonical
+from paceptron.tables.names import listed, row_numbers
 
 NO_LABEL = -1
 
+_MAX_SPELLINGS = 1000
+
 
 def _look_up(text: str, known: dict[str, int]) -> int | None:
-    """By exact spelling, or else in another case or as an equal number, if that fits one class only."""
+    """By exact spelling, or else by any spelling of it, if that fits one class only."""
     if text in known:
         return known[text]
-    number = plain_value(text)
-    alike = {
-        index
-        for spelling, index in known.items()
-        if spelling.casefold() == text.casefold() or (number is not None and number == plain_value(spelling))
-    }
+    key = spelling_key(text)
+    alike = {index for spelling, index in known.items() if spelling_key(spelling) == key}
     return alike.pop() if len(alike) == 1 else None
 
 
@@ -47,6 +47,30 @@ def parse_meanings(options: Sequence[str], schema: Schema) -> dict[str, int]:
     return meanings
 
 
+def label_codes(
+    column: str, cells: Sequence[str], rows: Sequence[int], schema: Schema, meanings: dict[str, int]
+) -> tuple[Indices, list[str]]:
+    """The class, or `NO_LABEL`, of each cell in a target column, and warnings. `rows` number the cells."""
+    texts = list(map(canonical, cells))
+    first_rows: dict[str, int] = {}
+    for row, text in zip(rows, texts, strict=True):
+        first_rows.setdefault(text, row)
+    if len(first_rows) > _MAX_SPELLINGS:
+        raise InvalidInput(
+            f"{quoted(column)} has over {_MAX_SPELLINGS:,} different values.", advice="Check {target}."
+        )
+    classes, warnings = resolve(first_rows, column, schema, meanings)
+    y = np.array([classes[text] for text in texts])
+    unlabelled = [row for row, text in zip(rows, texts, strict=True) if classes[text] == NO_LABEL]
+    if len(unlabelled) == len(y):
+        raise InvalidInput(f"{quoted(column)} holds no label at all.", advice="Check {target}.")
+    if unlabelled:
+        warnings.append(
+            f"{len(unlabelled):,} of {len(y):,} rows have no label and are left out: {row_numbers(unlabelled)}."
+        )
+    return y, warnings
+
+
 def resolve(
     first_rows: dict[str, int], column: str, schema: Schema, meanings: dict[str, int]
 ) -> tuple[dict[str, int], list[str]]:
@@ -54,10 +78,13 @@ def resolve(
     known = _spellings(schema)
     found: dict[str, int] = {}
     for text in first_rows:
+        if text in MISSING_TEXT and text not in meanings and text not in known:
+            found[text] = NO_LABEL
+            continue
         index = _look_up(text, meanings)
         index = _look_up(text, known) if index is None else index
-        if index is not None or text in MISSING_TEXT:
-            found[text] = NO_LABEL if index is None else index
+        if index is not None:
+            found[text] = index
     unknown = [text for text in first_rows if text not in found]
     # Of two codes for two classes, the one that the user explained settles the other.
     if len(schema.classes) == 2 and len(meanings) == len(unknown) == 1:

@@ -11,10 +11,11 @@ import numpy as np
 from paceptron.arrays import Floats
 from paceptron.errors import Fault, InvalidInput, quoted
 from paceptron.learning.labels import lookalikes, natural_order
+from paceptron.model.cells import MISSING_NUMBER, MISSING_TEXT, canonical, is_number
 from paceptron.model.schema import MAX_MAGNITUDE, UNSEEN, Feature
 from paceptron.tables.names import listed, names_an_id, names_an_index, snake_case
-from paceptron.tables.numbers import MISSING_NUMBER, MISSING_TEXT, Notation, is_number
-from paceptron.tables.reader import canonical, category_codes
+from paceptron.tables.numbers import Notation
+from paceptron.tables.reader import category_codes
 from paceptron.tables.table import Table
 
 # Each category is an input to the perceptron, so a table's text columns share a budget of them.

@@ -9,10 +9,10 @@ import numpy as np
 
 from paceptron.arrays import Floats, Indices
 from paceptron.errors import Fault, InvalidInput, quoted
+from paceptron.model.cells import MISSING_TEXT, canonical, is_number
 from paceptron.model.schema import folded
 from paceptron.tables.names import listed, row_numbers
-from paceptron.tables.numbers import MISSING_TEXT, is_number, is_whole, plain_value
-from paceptron.tables.reader import canonical
+from paceptron.tables.numbers import is_whole, plain_value
 
 MAX_CLASSES = 100
 RARE_ROWS, RARE_SHARE = 20, 0.01

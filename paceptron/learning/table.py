@@ -21,12 +21,13 @@ from paceptron.learning.columns import (
 )
 from paceptron.learning.labels import gives_away, read_labels
 from paceptron.limits import OFFLINE
+from paceptron.model.cells import is_number
 from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, OTHER_COLUMN, Schema
 from paceptron.tables.formats import open_table
 from paceptron.tables.grid import Grid
 from paceptron.tables.header import spelled
 from paceptron.tables.names import columns_named, find_column, listed, position, snake_case
-from paceptron.tables.numbers import is_number, is_text
+from paceptron.tables.numbers import is_text
 from paceptron.tables.table import Table
 
 _MISSING_RULE = (

@@ -5,7 +5,6 @@ Every form of input becomes one float matrix, a column to a feature. In it a cat
 """
 
 import math
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -16,59 +15,18 @@ import numpy as np
 
 from paceptron.arrays import Floats
 from paceptron.errors import Fault, InvalidInput
+from paceptron.model.cells import CURRENCIES
+from paceptron.model.cells import folded as folded
+from paceptron.model.feature import MAX_MAGNITUDE as MAX_MAGNITUDE
+from paceptron.model.feature import UNSEEN as UNSEEN
+from paceptron.model.feature import Feature as Feature
 
 Label = int | str
-
-MAX_MAGNITUDE = 1e30
-UNSEEN = -1.0
 
 # What a column of a headerless layout holds when it is not a feature.
 ID_COLUMN, LABEL_COLUMN, OTHER_COLUMN = "<id>", "<label>", "<other>"
 
-
-def folded(name: str) -> str:
-    """A name without case, spaces or punctuation: `Mean Radius` and `mean_radius` fold alike."""
-    letters = unicodedata.normalize("NFKC", name).casefold()
-    return "".join(letter for letter in letters if unicodedata.category(letter)[0] in "LMN")
-
-
-@dataclass(frozen=True)
-class Feature:
-    """One input column: a number within a range or, where it has `categories`, text."""
-
-    name: str
-    aliases: tuple[str, ...] = ()
-    minimum: float = -MAX_MAGNITUDE
-    maximum: float = MAX_MAGNITUDE
-    categories: tuple[str, ...] = ()
-    nullable: bool = False
-
-    @cached_property
-    def _codes(self) -> dict[str, float]:
-        codes = {category: float(index) for index, category in enumerate(self.categories)}
-        # JSON, pandas and Excel each have their own way to write a truth value.
-        truths = {word.lower(): code for word, code in codes.items() if word.lower() in ("true", "false")}
-        return {
-            form: code for word, code in truths.items() for form in (word, word.title(), word.upper())
-        } | codes
-
-    def code(self, category: str) -> float:
-        """The matrix entry for a category. Spaces around it do not count; letter case does."""
-        return self._codes.get(unicodedata.normalize("NFC", category.strip()), UNSEEN)
-
-    @property
-    def rule(self) -> str:
-        """What the feature holds, in words that follow "expected"."""
-        if self.categories:
-            return f"text, such as {self.categories[0]!r}"
-        return f"a number from {self.minimum:g} to {self.maximum:g}"
-
-    def describe(self) -> dict[str, Any]:
-        """The feature's type and rule, enough to build a form field."""
-        rule: dict[str, Any] = {"type": "number", "minimum": self.minimum, "maximum": self.maximum}
-        if self.categories:
-            rule = {"type": "category", "categories": list(self.categories)}
-        return {"name": self.name, **rule, "nullable": self.nullable, "aliases": list(self.aliases)}
+_SIGNS = frozenset("#%‰+<>=" + CURRENCIES)
 
 
 @dataclass(frozen=True)
@@ -89,10 +47,7 @@ class Schema:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Schema":
         """The inverse of `dataclasses.asdict`, after a trip through JSON."""
-        features = tuple(
-            Feature(**rule | {"aliases": tuple(rule["aliases"]), "categories": tuple(rule["categories"])})
-            for rule in stored["features"]
-        )
+        features = tuple(map(Feature.from_json, stored["features"]))
         layouts = tuple(map(tuple, stored["layouts"]))
         stored = stored | {"features": features, "classes": tuple(stored["classes"]), "layouts": layouts}
         return cls(**stored)
@@ -110,18 +65,31 @@ class Schema:
         return [column for column, feature in enumerate(self.features) if feature.nullable]
 
     @cached_property
-    def _spellings(self) -> dict[str, int]:
-        exact = {name: column for column, feature in enumerate(self.features) for name in feature.aliases}
-        exact |= {name: column for column, name in enumerate(self.names)}
-        loose = defaultdict(set)
-        for name, column in exact.items():
-            loose[folded(name)].add(column)
-        return {name: min(columns) for name, columns in loose.items() if name and len(columns) == 1} | exact
+    def _exact_names(self) -> dict[str, int | None]:
+        aliases = {name: column for column, feature in enumerate(self.features) for name in feature.aliases}
+        names = {name: column for column, name in enumerate(self.names)}
+        return {**dict.fromkeys(self.spare_columns), **aliases, **names}
+
+    @cached_property
+    def _folded_names(self) -> dict[str, int | None]:
+        columns = defaultdict(set)
+        for name, column in self._exact_names.items():
+            columns[folded(name)].add(column)
+        return {name: found.pop() for name, found in columns.items() if name and len(found) == 1}
 
     def find(self, name: str) -> int | None:
-        """The column that a name or alias spells: exactly, or else folded where only one feature fits."""
-        column = self._spellings.get(name)
-        return self._spellings.get(folded(name)) if column is None else column
+        """The column that a name or alias spells: exactly, or else folded where it fits nothing else.
+
+        Folding drops signs, so it is not enough where they differ: `cells %` never stands for `cells #`.
+        """
+        if name in self._exact_names:
+            return self._exact_names[name]
+        column = self._folded_names.get(folded(name))
+        if column is None or not (signs := _SIGNS.intersection(name)):
+            return column
+        feature = self.features[column]
+        known = _SIGNS.intersection("".join([feature.name, *feature.aliases, feature.unit]))
+        return column if signs <= known or not known else None
 
     @cached_property
     def _range(self) -> tuple[Floats, Floats]:

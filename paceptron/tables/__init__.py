@@ -4,7 +4,8 @@ Bytes become a `Grid` of text cells (`delimited`, `workbook`). A `Table` finds t
 in it, `columns` says which column holds which feature, and a `Reader` turns their cells into a matrix.
 """
 
+from paceptron.tables.options import ReadOptions
 from paceptron.tables.reader import Rows, read_table
 from paceptron.tables.writing import to_csv
 
-__all__ = ["Rows", "read_table", "to_csv"]
+__all__ = ["ReadOptions", "Rows", "read_table", "to_csv"]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import dropwhile
 
 from paceptron.errors import Fault, InvalidInput
+from paceptron.model.cells import is_number
 from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, Schema
 from paceptron.tables.header import column, placeholders, spelled
 from paceptron.tables.names import listed, names_an_id, names_an_index, snake_case
-from paceptron.tables.numbers import is_number
 from paceptron.tables.positions import Layout, find_layout
 from paceptron.tables.table import Table
 

@@ -9,9 +9,9 @@ from functools import partial
 from itertools import islice
 
 from paceptron.errors import TooLarge, Unreadable
+from paceptron.model.cells import is_number
 from paceptron.tables.decoding import lines
 from paceptron.tables.grid import MAX_EMPTY_ROWS, Grid, Records, Source
-from paceptron.tables.numbers import is_number
 
 _SEPARATORS = ",\t;| "
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 2**15

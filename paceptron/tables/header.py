@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from paceptron.errors import InvalidInput, quoted
-from paceptron.tables.numbers import is_number, is_text, is_whole, plain_value
+from paceptron.model.cells import is_number
+from paceptron.tables.numbers import is_text, is_whole, plain_value
 
 Head = list[list[str]]  # the first rows that are not empty, with no spaces around their cells
 Recognises = Callable[[list[str]], bool]

@@ -1,7 +1,4 @@
-"""Cells to numbers. The decimal mark is decided once for a file, and never guessed.
-
-`float` alone would take `1_0`, `inf` and the digits of other scripts, so it only sees what is checked here.
-"""
+"""A column's cells to numbers. The decimal mark is decided once for a file, and never guessed."""
 
 import math
 import re
@@ -13,35 +10,11 @@ import numpy as np
 
 from paceptron.arrays import Floats
 from paceptron.errors import quoted
+from paceptron.model.cells import MISSING_NUMBER, is_number, number, reads_two_ways
 
-# What stands for no value. `None` and `-` can be categories, so they count in columns of numbers only.
-MISSING_TEXT = frozenset(["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "\\N", "?"])
-MISSING_NUMBER = MISSING_TEXT | {"None", "none", "na", "NAN", "Null", "n.a.", "-", "--", "\N{EN DASH}", "."}
-
-_GAPS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
-_OTHER_MARK = {".": ",", ",": "."}
 _MARK_NAMES = {".": "point", ",": "comma"}
-_NUMBER = {
-    mark: re.compile(
-        rf"[-+\N{{MINUS SIGN}}]?(?:(?:\d+|[1-9]\d{{0,2}}([{other}{_GAPS}])\d{{3}}(?:\1\d{{3}})*)(?:[{mark}]\d*)?"
-        rf"|[{mark}]\d+)(?:[eE][-+]?\d+)?",
-        re.ASCII,
-    ).fullmatch
-    for mark, other in _OTHER_MARK.items()
-}
-_FOR_FLOAT = {
-    mark: str.maketrans({mark: ".", "\N{MINUS SIGN}": "-"} | dict.fromkeys(other + _GAPS, ""))
-    for mark, other in _OTHER_MARK.items()
-}
 
-# A little over one, or over a thousand.
-reads_two_ways = re.compile(r"[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII).fullmatch
 is_whole = re.compile(r"[-+]?\d+(?:[.,]0+)?", re.ASCII).fullmatch
-
-
-def is_number(cell: str) -> bool:
-    """Whether a cell with no spaces around it is a number, with either decimal mark."""
-    return bool(_NUMBER["."](cell) or _NUMBER[","](cell))
 
 
 def is_text(cell: str) -> bool:
@@ -67,7 +40,7 @@ class Notation:
         for sample in self._samples():
             marked = (cell.strip() for cell in sample if "." in cell or "," in cell)
             telling = list(filterfalse(reads_two_ways, marked))
-            points, commas = (sum(1 for cell in telling if _NUMBER[mark](cell)) for mark in ".,")
+            points, commas = (sum(1 for cell in telling if number(cell, mark) is not None) for mark in ".,")
             if points or commas:
                 return "." if points >= commas else ","
         return None
@@ -118,9 +91,9 @@ class Notation:
         if mark is None and not (self._implies_point and "." in cell):
             return _two_ways(cell)
         mark = mark or "."
-        if not _NUMBER[mark](cell):
+        if (value := number(cell, mark)) is None:
             return f"{quoted(cell)} in a file whose other numbers have a decimal {_MARK_NAMES[mark]}"
-        return float(cell.translate(_FOR_FLOAT[mark]))
+        return value
 
     def _doubtful_thousands(self, values: dict[str, float]) -> list[str]:
         """Cells like 1,095 in a column like 0.54 and 2.7, where the wrong mark is likelier than a thousand."""

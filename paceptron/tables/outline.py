@@ -3,10 +3,11 @@
 import re
 
 from paceptron.errors import OnlyAHeader, quoted
+from paceptron.model.cells import is_number
 from paceptron.tables.grid import Grid
 from paceptron.tables.header import Head, Recognises, alike, column, counts_up, extent, find_start, usual
 from paceptron.tables.names import names_an_id, names_an_index
-from paceptron.tables.numbers import is_number, is_text, is_whole
+from paceptron.tables.numbers import is_text, is_whole
 
 _RULER = re.compile(r":?-{2,}:?|")  # under a Markdown table's header
 _NOTE = re.compile(r"[#*]+ |```|\(\d+ rows?\b|\w[\w ]{0,40}: ")

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from paceptron.errors import InvalidInput
+from paceptron.model.cells import MISSING_NUMBER, is_number
 from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, OTHER_COLUMN, Schema
 from paceptron.tables.header import counts_up
-from paceptron.tables.numbers import MISSING_NUMBER, is_number, is_text, is_whole, plain_value
+from paceptron.tables.numbers import is_text, is_whole, plain_value
 
 Layout = tuple[str, ...]
 Columns = Sequence[Sequence[str]]  # the first cells of each column

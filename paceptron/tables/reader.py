@@ -1,8 +1,6 @@
 """A table to a model's matrix, whole or a batch at a time."""
 
 import io
-import math
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,12 +11,12 @@ from paceptron.arrays import Floats
 from paceptron.errors import Fault, TooLarge, quoted
 from paceptron.inputs.form import Block, sound
 from paceptron.limits import Limits
-from paceptron.model.schema import UNSEEN, Feature, Schema
+from paceptron.model.schema import Feature, Schema
 from paceptron.tables.columns import match, names_most_features
 from paceptron.tables.formats import open_table
 from paceptron.tables.grid import Grid, Source
 from paceptron.tables.names import names_a_summary
-from paceptron.tables.numbers import MISSING_TEXT
+from paceptron.tables.options import AS_FOUND, ReadOptions
 from paceptron.tables.table import Chunk, Table
 
 
@@ -53,7 +51,9 @@ class Reader:
         self._notation = self.table.notation([index for feature, index in pairs if not feature.categories])
 
     @classmethod
-    def open(cls, source: Source, schema: Schema, limits: Limits) -> "Reader":
+    def open(
+        cls, source: Source, schema: Schema, limits: Limits, *, reading: ReadOptions = AS_FOUND
+    ) -> "Reader":
         return open_table(source, limits, partial(cls, schema, limits))
 
     def batches(self) -> Iterator[Batch]:
@@ -91,24 +91,16 @@ class Reader:
         return Batch(X, ids, chunk.first_row, sorted(found, key=lambda fault: fault.row or 0), chunk=chunk)
 
 
-def canonical(cell: str) -> str:
-    """A category or label without spaces around it, and with its accents in one form."""
-    return unicodedata.normalize("NFC", cell.strip())
-
-
 def category_codes(feature: Feature, cells: Sequence[str]) -> list[float]:
-    codes = {cell: feature.code(cell) for cell in set(cells)}
-    codes |= {
-        cell: math.nan for cell, code in codes.items() if code == UNSEEN and cell.strip() in MISSING_TEXT
-    }
+    codes = {cell: feature.cell_code(cell) for cell in set(cells)}
     return [codes[cell] for cell in cells]
 
 
-def read_table(content: bytes, schema: Schema, limits: Limits) -> Rows:
+def read_table(content: bytes, schema: Schema, limits: Limits, *, reading: ReadOptions = AS_FOUND) -> Rows:
     """Read and validate a text table or an .xlsx workbook."""
     if len(content) > limits.max_bytes:
         raise TooLarge(f"The file has over {limits.max_bytes:,} bytes. Send it in parts.")
-    reader = Reader.open(partial(io.BytesIO, content), schema, limits)
+    reader = Reader.open(partial(io.BytesIO, content), schema, limits, reading=reading)
     blocks, ids = [], list[str | None]()
     for batch in sound(reader.batches()):
         blocks.append(batch.X)

@@ -9,7 +9,7 @@ from paceptron.errors import Fault, InvalidInput, TooLarge, quoted
 from paceptron.limits import Limits
 from paceptron.tables.grid import MAX_COLUMNS, MAX_EMPTY_ROWS, Grid
 from paceptron.tables.header import Head, Recognises, column
-from paceptron.tables.names import names_a_summary
+from paceptron.tables.names import listed, names_a_summary
 from paceptron.tables.numbers import Notation
 from paceptron.tables.outline import Outline, fitted, shown
 
@@ -44,6 +44,14 @@ class Table:
 
     def name(self, index: int) -> str:
         return (self.header and self.header[index]) or f"column {index + 1}"
+
+    def title(self, index: int) -> str | None:
+        """What the header has over a column, if there is a header."""
+        return self.header[index] if self.header else None
+
+    def warnings(self) -> list[str]:
+        """What a user must know of how the file was read. It is complete once every chunk has been read."""
+        return [f"These lines are not data, and are skipped: {listed(self.skipped)}."] if self.skipped else []
 
     def notation(self, indices: Sequence[int]) -> Notation:
         """The way in which these columns write numbers."""

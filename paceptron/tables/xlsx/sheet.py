@@ -7,8 +7,8 @@ from openpyxl.utils.cell import column_index_from_string
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
 from paceptron.errors import TooLarge
+from paceptron.model.cells import reads_two_ways
 from paceptron.tables.grid import MAX_COLUMNS, MAX_LINE, Records
-from paceptron.tables.numbers import reads_two_ways
 from paceptron.tables.xlsx.package import Attributes, Package
 
 DATE = "date"
