@@ -1,7 +1,7 @@
 """The one rule from scores to decisions: the prediction, its calibrated confidence, and the prediction set."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 
@@ -31,6 +31,9 @@ def top_class(scores: Floats) -> Indices:
 class Rule:
     temperature: Floats  # a scalar
     thresholds: Floats  # the least log-probability at which each class joins a set
+    # A class whose recall is promised, or none, and the least log-probability at which it is the prediction.
+    favoured: Indices = field(default_factory=lambda: np.empty(0, np.intp))
+    trigger: Floats = field(default_factory=lambda: np.empty(0))
 
     def log_probabilities(self, scores: Floats) -> Floats:
         # numpy reduces across a few classes far faster when each class's scores lie together.
@@ -38,7 +41,10 @@ class Rule:
 
     def predicted(self, scores: Floats) -> Indices:
         """Each row's prediction, as an index into the classes."""
-        return top_class(scores)
+        predicted = top_class(scores)
+        for favoured, trigger in zip(self.favoured, self.trigger, strict=True):
+            predicted[self.log_probabilities(scores)[:, favoured] >= trigger] = favoured
+        return predicted
 
     def members(self, log_p: Floats, predicted: Indices) -> Mask:
         """(n_rows, n_classes): a set holds the prediction, and each class that reaches its threshold."""
@@ -47,7 +53,7 @@ class Rule:
         return members
 
     def decide(self, scores: Floats, classes: tuple[Label, ...]) -> Decisions:
-        if len(scores) == 1:
+        if len(scores) == 1 and not len(self.favoured):
             return self._decide_one(scores.tolist()[0], classes)
         log_p, predicted = self.log_probabilities(scores), self.predicted(scores)
         members = self.members(log_p, predicted)

@@ -7,19 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from paceptron.arrays import Floats
+from paceptron.arrays import Floats, Mask
 from paceptron.inputs.dispatch import as_input
 from paceptron.inputs.form import Block
 from paceptron.model.answers import Answers
 from paceptron.model.decision import Rule
+from paceptron.model.fitted import FittedRows
 from paceptron.model.report import Info, Report
 from paceptron.model.schema import Schema
 from paceptron.model.warnings import Envelope, warnings_by_row
-from paceptron.scorers import Scorer
+from paceptron.scorers import BLOCK_CELLS, Scorer, scores_in_blocks
 from paceptron.scorers.encoder import Encoder
 
-# Rows are answered in blocks of about this many numbers, so that memory does not follow rows times width.
-BLOCK_CELLS = 2**18
 # An explanation holds each number as a Python object under its name, which takes far more room.
 EXPLAINED_BLOCK_CELLS = 2**15
 
@@ -36,6 +35,7 @@ class Model:
     rule: Rule
     envelope: Envelope
     report: Report
+    fitted: FittedRows | None = None  # unknown for an imported model, and for one from release 1.0
 
     def __repr__(self) -> str:
         shape = f"{len(self.schema.features)} features, {len(self.schema.classes)} classes"
@@ -85,6 +85,14 @@ class Model:
         cells = EXPLAINED_BLOCK_CELLS if explain or probabilities else BLOCK_CELLS
         for block in given.sound_blocks(max(1, cells // self._width)):
             yield block, given.finish(self._answer_block(block, probabilities, explain))
+
+    def scores(self, X: Floats) -> Floats:
+        """The scorer's (n_rows, n_classes), for coded rows that are known to be sound."""
+        return scores_in_blocks(self.scorer, X, self._width)
+
+    def fitted_on(self, X: Floats) -> Mask:
+        """Which of these coded rows this version is known to have been fitted on."""
+        return self.fitted.among(self.schema, X) if self.fitted else np.zeros(len(X), bool)
 
     def cost(self, *, probabilities: bool = False, explain: bool = False) -> float:
         """About how many microseconds it takes to answer one row of a batch that has been read."""

@@ -12,15 +12,23 @@ from paceptron.model.schema import Label
 T = TypeVar("T")
 
 
-def about(description: str, default: Any = MISSING) -> Any:
+def about(description: str, default: Any = MISSING, default_factory: Any = MISSING) -> Any:
     """A field with its description for the API's documentation."""
-    return field(default=default, metadata={"description": description})
+    return field(default=default, default_factory=default_factory, metadata={"description": description})
 
 
 @dataclass(frozen=True)
 class Shortfall:
     held_out_rows: int
     rows_needed: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecallPromise:
+    label: Label
+    at_least: float = about("At least this share of the class's rows are predicted as it.")
+    threshold: float = about("The class is predicted whenever its probability reaches this.")
+    false_alarms: float | None = about("The share of the other held-out rows that are predicted as it.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +41,10 @@ class Guarantee:
     requested_epsilon: float
     unsupported: dict[str, Shortfall] = about("The classes with too few rows for requested_epsilon.")
     assumptions: list[str]
+    caveats: list[str] = about(
+        "Signs in the table that the assumptions fail, and the bounds with them.", default_factory=list
+    )
+    recall: RecallPromise | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +59,9 @@ class Measurements:
     recall: dict[str, float | None] = about("By class, on the held-out rows.")
     calibration_error: float = about("The mean gap between confidence and accuracy, on the held-out rows.")
     guarantee: Guarantee
+    auc: float | None = about("The area under the ROC curve: the mean of each class against the rest.", None)
+    balanced_accuracy: float | None = about("The mean of the classes' recalls.", None)
+    single_label_share: float | None = about("The share of held-out rows whose set has one label.", None)
 
 
 @dataclass(frozen=True)
@@ -87,6 +102,8 @@ class Report(Method, Measurements):
         "The convergence theorem and sample complexity of the training rows.", None
     )
     notes: list[str] = about("What was done to the data, and what is odd about it.")
+    warnings: list[str] = about("The notes that need attention.", default_factory=list)
+    target: str | None = about("The column that is predicted.", None)
     example: dict[str, Any] = about("A valid request body.")
     seed: int
     libraries: dict[str, str]

@@ -2,7 +2,12 @@
 
 from typing import Protocol
 
+import numpy as np
+
 from paceptron.arrays import Floats, Indices
+
+# Rows are scored in blocks of about this many numbers, so that memory does not follow rows times width.
+BLOCK_CELLS = 2**18
 
 
 class Scorer(Protocol):
@@ -20,3 +25,9 @@ class Scorer(Protocol):
 
     def contributions(self, X: Floats, classes: Indices) -> tuple[Floats, Floats]:
         """Each row's score for its one of `classes`, split into a base and a share for each feature."""
+
+
+def scores_in_blocks(scorer: Scorer, X: Floats, width: int) -> Floats:
+    """`width` is the most numbers that one row becomes on its way."""
+    rows = max(1, BLOCK_CELLS // width)
+    return np.vstack([scorer.scores(X[start : start + rows]) for start in range(0, len(X), rows)])

@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from paceptron.errors import StoreError
+from paceptron.errors import StoreError, UnknownModel
 from paceptron.model import Model
 from paceptron.model.decision import Rule
+from paceptron.model.fitted import FittedRows
 from paceptron.model.report import Report, from_json
 from paceptron.model.schema import Schema
 from paceptron.model.warnings import Envelope
@@ -26,7 +27,7 @@ from paceptron.store.scorers import StoredScorer, pack_scorer, unpack_scorer
 FORMAT = 2
 MANIFEST, WEIGHTS, ESTIMATOR = "manifest.json", "weights.npz", "estimator.joblib"
 SECTIONS = ("schema", "report")  # of the manifest, each with a checksum as the files have
-PARTS: dict[str, Any] = {"encoder": Encoder, "rule": Rule, "envelope": Envelope}
+PARTS: dict[str, Any] = {"encoder": Encoder, "rule": Rule, "envelope": Envelope, "fitted": FittedRows}
 
 
 def _digest(content: object) -> str:
@@ -39,7 +40,8 @@ def pack(model: Model, estimator: bytes | None) -> tuple[str, dict[str, bytes]]:
     scorer = pack_scorer(model.scorer)
     arrays = dict(scorer.arrays)
     for part in PARTS:
-        arrays |= arrays_of(part, getattr(model, part))
+        if (holder := getattr(model, part)) is not None:
+            arrays |= arrays_of(part, holder)
     weights = io.BytesIO()
     np.savez(weights, allow_pickle=False, **arrays)
     files = {WEIGHTS: weights.getvalue(), **scorer.files}
@@ -82,7 +84,8 @@ def _unpack(name: str, manifest: dict[str, Any], files: dict[str, bytes]) -> Mod
     if manifest["format"] == 1:
         manifest, arrays = format1.upgraded(manifest, arrays)
     schema = Schema.from_json(manifest["schema"])
-    parts = {part: restored(part, kind, arrays) for part, kind in PARTS.items()}
+    stored_parts = {name.partition(".")[0] for name in arrays}
+    parts = {part: restored(part, kind, arrays) for part, kind in PARTS.items() if part in stored_parts}
     scorer = unpack_scorer(StoredScorer(manifest["scorer"], arrays, files), schema, parts["encoder"])
     report = from_json(Report, manifest["report"])
     return Model(name, manifest["version"], schema, scorer=scorer, report=report, **parts)
@@ -100,6 +103,8 @@ def read(folder: Path, with_estimator: bool = False) -> Model:
             )
         return _unpack(name, manifest, _checked_files(folder, manifest, with_estimator))
     except OSError as error:
+        if not folder.exists():
+            raise UnknownModel(f"{name} has no version {folder.name}: it has just been deleted.") from None
         cause = f"{Path(error.filename or folder).name}: {error.strerror}"
     except (json.JSONDecodeError, UnicodeDecodeError, RecursionError, KeyError, TypeError):
         cause = f"{MANIFEST} is not a whole manifest"

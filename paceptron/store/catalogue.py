@@ -1,5 +1,6 @@
 """Finding models: `<store>/<name>/<version>/`, with `<name>/current` naming the live version.
 
+`<name>/candidate`, where there is one, names the version that waits to replace it.
 A user's folder lies over the models shipped in the package.
 """
 
@@ -16,7 +17,7 @@ from paceptron.store import artifact
 Folder = str | os.PathLike[str]
 
 DEFAULT_FOLDER = Path("models")
-CURRENT = "current"
+CURRENT, CANDIDATE = "current", "candidate"
 NAME = re.compile(r"[a-z0-9_-]{1,64}")
 VERSION = re.compile(r"[0-9a-f]{12}")
 
@@ -43,7 +44,15 @@ def _folders(parent: Path, pattern: re.Pattern[str]) -> list[Path]:
 
 
 def _holds_a_model(home: Path) -> bool:
-    return (home / CURRENT).exists() or bool(_folders(home, VERSION))
+    """Versions with no pointer at all are a damaged model. A candidate alone is not yet a model."""
+    return (home / CURRENT).exists() or (bool(_folders(home, VERSION)) and not (home / CANDIDATE).exists())
+
+
+def _pointed_to(pointer: Path) -> str:
+    try:
+        return pointer.read_text("ascii", errors="replace").strip()
+    except OSError:
+        return ""
 
 
 @dataclass(frozen=True)
@@ -74,21 +83,24 @@ class Store:
         for layer in self.folder, shipped_folder():
             if NAME.fullmatch(name) and _holds_a_model(layer / name):
                 return layer / name
+        if self._is_staged(name):
+            raise UnknownModel(
+                f"{name} has only a candidate. Make it live with `paceptron models promote {name}`."
+            )
         raise UnknownModel(
             f"There is no model {quoted(name)}. The models are: {', '.join(sorted(self.homes()))}."
         )
 
     def versions(self, name: str) -> dict[str, Path]:
         """The folder of each stored version of a model."""
-        homes = shipped_folder() / name, self.home(name)
+        if not self._is_staged(name):
+            self.home(name)  # which refuses an unknown name
+        homes = shipped_folder() / name, self.folder / name
         return {folder.name: folder for home in homes for folder in _folders(home, VERSION)}
 
     def live_version(self, name: str) -> str:
         pointer = self.home(name) / CURRENT
-        try:
-            version = pointer.read_text("ascii", errors="replace").strip()
-        except OSError:
-            version = ""
+        version = _pointed_to(pointer)
         if version not in self.versions(name):
             raise StoreError(
                 f"{pointer} is missing or names no stored version. Train the model again with "
@@ -96,8 +108,29 @@ class Store:
             )
         return version
 
+    def candidate_version(self, name: str) -> str | None:
+        if not self._is_staged(name):
+            return None
+        version = _pointed_to(self.folder / name / CANDIDATE)
+        return version if version in self.versions(name) else None
+
+    def names(self) -> list[str]:
+        """Every model, with those that have only a candidate."""
+        staged = [home.name for home in _folders(self.folder, NAME) if self._is_staged(home.name)]
+        return sorted({*self.homes(), *staged})
+
+    def _is_staged(self, name: str) -> bool:
+        return bool(NAME.fullmatch(name)) and (self.folder / name / CANDIDATE).exists()
+
     def locate(self, name: str, version: str) -> Path:
+        """The folder of a version, or of the one that `candidate` stands for."""
         versions = self.versions(name)
+        if version == CANDIDATE:
+            if (staged := self.candidate_version(name)) is None:
+                raise UnknownModel(
+                    f"{name} has no candidate. Stage one with `paceptron train {name} --stage`."
+                )
+            version = staged
         if version not in versions:
             raise UnknownModel(f"{name} has no version {quoted(version)}. It has: {', '.join(versions)}.")
         return versions[version]

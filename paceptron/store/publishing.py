@@ -10,7 +10,10 @@ from pathlib import Path
 from paceptron.errors import StoreError
 from paceptron.model import Model
 from paceptron.store import artifact
-from paceptron.store.catalogue import CURRENT, Store, check_name
+from paceptron.store.catalogue import CANDIDATE, CURRENT, Store, check_name, shipped_folder
+
+# These were released, so programs may ask for them by name. In a clone, the store is the shipped folder.
+RELEASED_VERSIONS = {("digit", "e9dbe5697038"), ("tumor", "1444bbb3d07b")}
 
 
 def _sync(folder: Path) -> None:
@@ -62,12 +65,12 @@ def _is_whole(folder: Path) -> bool:
     return True
 
 
-def _install(home: Path, version: str, files: dict[str, bytes], stage: Path) -> None:
+def _install(home: Path, version: str, files: dict[str, bytes], pointer: str, stage: Path) -> None:
     draft = stage / home.name
     (draft / version).mkdir(parents=True)
     for name, content in files.items():
         _write(draft / version / name, content)
-    _write(draft / CURRENT, f"{version}\n".encode())
+    _write(draft / pointer, f"{version}\n".encode())
     _sync(draft / version)
     _sync(draft)
     if not home.exists():
@@ -78,44 +81,79 @@ def _install(home: Path, version: str, files: dict[str, bytes], stage: Path) -> 
     elif not _is_whole(home / version):
         for name in files:
             _move(draft / version / name, home / version / name)
-    _move(draft / CURRENT, home / CURRENT)
+    _move(draft / pointer, home / pointer)
 
 
-def publish(store: Store, model: Model, estimator: bytes | None) -> str:
-    """Store a model with its pickled estimator, make it live, and return its version."""
+def _make_live(store: Store, name: str, version: str, files: dict[str, bytes], stage: Path) -> None:
+    _install(store.folder / name, version, files, CURRENT, stage)
+    if store.candidate_version(name) == version:
+        (store.folder / name / CANDIDATE).unlink()
+
+
+def publish(store: Store, model: Model, estimator: bytes | None, as_candidate: bool = False) -> str:
+    """Store a model with its pickled estimator, make it live or the candidate, and return its version."""
+    name = check_name(model.name)
     version, files = artifact.pack(model, estimator)
     with staging(store) as stage:
-        _install(store.folder / check_name(model.name), version, files, stage)
+        if as_candidate:
+            _install(store.folder / name, version, files, CANDIDATE, stage)
+        else:
+            _make_live(store, name, version, files, stage)
     return version
 
 
-def use(store: Store, name: str, version: str) -> None:
-    """Make a stored version live. A shipped one is copied, so that it outlasts an upgrade of the package."""
-    source = store.locate(name, version)
+def use(store: Store, name: str, version: str, in_place_of: str | None = None) -> str:
+    """Make a stored version live, and return it. With `in_place_of`, only if that version is live still.
+
+    A shipped version is copied, so that it outlasts an upgrade of the package.
+    """
+    store.locate(name, version)  # A mistyped name should leave no trace, not even a lock.
     with staging(store) as stage:
+        source = store.locate(name, version)
+        if in_place_of and store.live_version(name) != in_place_of:
+            raise StoreError(f"Another version of {name} went live meanwhile, and stays live. Try again.")
         artifact.read(source)
         files = {path.name: path.read_bytes() for path in source.iterdir() if path.is_file()}
-        _install(store.folder / name, version, files, stage)
+        _make_live(store, name, source.name, files, stage)
+    return source.name
 
 
-def prune(store: Store, keep: int) -> list[Path]:
-    """Delete all of each model's versions but the live one and the `keep` newest others. Return those."""
-    doomed: list[Path] = []
+def _age(folder: Path) -> tuple[str, int]:
+    """Oldest first. A copy of the store has new file times, so those only break ties. The damaged are oldest."""
+    try:
+        return artifact.read(folder).report.trained_at, folder.stat().st_mtime_ns
+    except StoreError:
+        return "", 0
+
+
+def spares(store: Store, keep: int, name: str | None = None) -> list[Path]:
+    """Of one model or of all: the versions in the store but the live one, the candidate and the `keep` newest."""
+    found: list[Path] = []
+    for model in store.homes() if name is None else [name]:
+        needed = {store.load(model).version, store.candidate_version(model)}  # a damaged one needs the others
+        if store.folder.resolve() == shipped_folder():
+            needed |= {version for owner, version in RELEASED_VERSIONS if owner == model}
+        others = [
+            folder
+            for version, folder in store.versions(model).items()
+            if folder.parent == store.folder / model and version not in needed
+        ]
+        found += sorted(others, key=_age, reverse=True)[keep:]
+    return found
+
+
+def prune(store: Store, keep: int, name: str | None = None) -> list[Path]:
+    """Delete the `spares`, and return them."""
     with staging(store) as stage:
-        for name in store.homes():
-            live = store.folder / name / store.load(name).version  # a damaged one needs the others
-            others = [
-                path for path in store.versions(name).values() if path.parent == live.parent and path != live
-            ]
-            doomed += sorted(others, key=lambda path: path.stat().st_mtime_ns, reverse=True)[keep:]
-        for index, path in enumerate(doomed):
-            path.rename(stage / str(index))
+        doomed = spares(store, keep, name)
+        for index, folder in enumerate(doomed):
+            folder.rename(stage / str(index))
     return doomed
 
 
 def remove(store: Store, name: str) -> None:
     """Delete a model from the store. A shipped one of the same name is then live again."""
-    if store.home(name).parent != store.folder:
+    if store.candidate_version(name) is None and store.home(name).parent != store.folder:
         raise StoreError(f"{name} is shipped with the package, and is not in {store.folder} to be removed.")
     with staging(store) as stage:
         (store.folder / name).rename(stage / name)

@@ -1,0 +1,55 @@
+"""Whether a candidate may replace the live version: a paired test that holds however often it is read."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from paceptron.arrays import Mask
+
+Verdict = Literal["no_worse", "worse", "undecided"]
+
+MARGIN = 0.02
+BETS = np.array([0.9, 0.7, 0.5, 0.3, 0.1, 0.03])
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two versions on independent rows that neither was fitted on."""
+
+    rows: int
+    wins: int  # rows that only the candidate gets right
+    losses: int  # rows that only the live version gets right
+
+    @classmethod
+    def of(cls, candidate_right: Mask, live_right: Mask) -> "Comparison":
+        wins, losses = candidate_right & ~live_right, live_right & ~candidate_right
+        return cls(len(wins), int(wins.sum()), int(losses.sum()))
+
+    def log_evidence(self, margin: float) -> float:
+        """Against the claim that the candidate's error is over the live one's by `margin` or more.
+
+        We stake a share of our wealth on each row, and are paid `margin`, plus 1 for a win or minus 1 for a
+        loss. Under the claim that game is at best fair, so by Ville's inequality the wealth ever reaches
+        1 / delta with probability at most delta.
+
+        >>> round(math.exp(Comparison(100, wins=15, losses=3).log_evidence(margin=0)), 4)
+        28.2045
+        """
+        return self._log_wealth(win=margin + 1, loss=margin - 1, tie=margin)
+
+    def verdict(self, margin: float, delta: float) -> Verdict:
+        """`no_worse` and `worse` are each wrong with probability at most delta."""
+        enough = -math.log(delta)
+        if self.log_evidence(margin) >= enough:
+            return "no_worse"
+        # The opposite bet, scaled so that a row never costs more than the stake.
+        against = self._log_wealth(win=-1, loss=(1 - margin) / (1 + margin), tie=-margin / (1 + margin))
+        return "worse" if against >= enough else "undecided"
+
+    def _log_wealth(self, win: float, loss: float, tie: float) -> float:
+        """The mean wealth of gamblers who each stake one of `BETS`, given what each kind of row pays."""
+        counts = np.array([self.wins, self.losses, self.rows - self.wins - self.losses])
+        by_bet = np.log1p(np.outer(BETS, [win, loss, tie])) @ counts
+        return float(np.logaddexp.reduce(by_bet)) - math.log(len(BETS))
