@@ -34,6 +34,9 @@ class Settings:
     database: str | None = field(default=None, repr=False)  # sqlite:///PATH, a postgresql:// URL, or off
     feedback_keys: tuple[str, ...] = field(default=(), repr=False)  # none lets `api_keys` send feedback
     max_cases: int = 1_000_000  # labelled cases kept for each model
+    max_waiting: int = 128  # requests that may wait for each of a worker's threads
+    max_waiting_bytes: int = 128 * 2**20  # of bodies that a worker holds
+    max_unread_bytes: int = 256 * 2**20  # of replies that a worker holds
 
     @property
     def limits(self) -> Limits:
@@ -114,6 +117,9 @@ class _Environment(Schema):
     feedback_keys = fields.Function(deserialize=_keys)
     feedback_keys_file = fields.Function(deserialize=_key_file)
     max_cases = _whole(1)
+    max_waiting = _whole(1)
+    max_waiting_bytes = _whole(1)
+    max_unread_bytes = _whole(1)
 
     def on_bind_field(self, field_name: str, field_obj: fields.Field[Any]) -> None:
         field_obj.data_key = PREFIX + field_name.upper()

@@ -1,0 +1,76 @@
+"""Where a request's work is done: on the event loop, or on the threads kept for its kind of work."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from enum import Enum, auto
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+TURN_SECONDS = 0.004
+MAX_WAIT_SECONDS = 10
+
+
+class Lane(Enum):
+    LOOP = auto()  # a few milliseconds at most
+    HEAVY = auto()  # costly predictions
+    DATABASE = auto()  # feedback and /monitor
+    DESCRIBING = auto()  # /model-info, /openapi.json, /metrics and the pages
+    LOADING = auto()  # reading a version from the store
+
+
+class Turns:
+    """Quick jobs on the event loop, in order. Between turns the loop attends to its sockets and to probes.
+
+    Running several back to back also keeps the processor's caches warm.
+    """
+
+    def __init__(self) -> None:
+        self._waiting: deque[tuple[Callable[[], Any], asyncio.Future[Any]]] = deque()
+
+    def run(self, job: Callable[[], Result]) -> asyncio.Future[Result]:
+        loop = asyncio.get_running_loop()
+        if not self._waiting:
+            loop.call_soon(self._take_turn)
+        outcome = loop.create_future()
+        self._waiting.append((job, outcome))
+        return outcome
+
+    def _take_turn(self) -> None:
+        end = time.perf_counter() + TURN_SECONDS
+        while self._waiting and time.perf_counter() < end:
+            job, outcome = self._waiting.popleft()
+            try:
+                outcome.set_result(job())
+            except Exception as error:
+                outcome.set_exception(error)
+        if self._waiting:
+            asyncio.get_running_loop().call_soon(self._take_turn)
+
+
+class Threads:
+    """Threads behind a queue, which is full at `most_waiting` jobs or once its oldest has waited too long."""
+
+    def __init__(self, count: int, most_waiting: int) -> None:
+        self._pool = ThreadPoolExecutor(count)  # whose threads start with its first jobs, so after the fork
+        self._most_waiting = most_waiting
+        self._arrivals: deque[float] = deque()
+
+    def run(self, job: Callable[[], Result]) -> asyncio.Future[Result]:
+        def start() -> Result:
+            self._arrivals.popleft()
+            return job()
+
+        self._arrivals.append(time.monotonic())
+        return asyncio.get_running_loop().run_in_executor(self._pool, start)
+
+    def fullness(self) -> float:
+        """From 0 when nothing waits, to 1 or more when no more may."""
+        try:
+            waited = time.monotonic() - self._arrivals[0]
+        except IndexError:
+            return 0
+        return max(len(self._arrivals) / self._most_waiting, waited / MAX_WAIT_SECONDS)
