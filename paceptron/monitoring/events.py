@@ -1,0 +1,76 @@
+"""What is counted of rows and of their answers. An event is something that is true of a row or is not."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from paceptron.arrays import Floats, Indices, Mask
+from paceptron.model.answers import Answers
+from paceptron.model.schema import Label, Schema
+
+ANSWER_GROUPS = ("prediction", "prediction_set", "warnings")
+
+
+def answer_counts(classes: Iterable[Label], answers: Answers) -> list[int]:
+    """The rows predicted as each class, those whose set has several labels, and those with a warning."""
+    predicted = Counter(answers.predictions)
+    several = len(answers) - list(map(len, answers.sets)).count(1)
+    return [*(predicted[label] for label in classes), several, len(answers.warnings)]
+
+
+def _count(hits: Mask) -> Indices:
+    """Along the last axis. Packing the bits first is several times faster than a plain sum."""
+    counts: Indices = np.bitwise_count(np.packbits(hits, axis=-1)).sum(axis=-1, dtype=np.intp)
+    return counts
+
+
+@dataclass(frozen=True, eq=False)
+class Events:
+    """A model's events, in this order:
+
+    a number at most each edge; a category equal to each listed one; any other category; a gap in each
+    feature that may have one; then those of `answer_counts`.
+    """
+
+    schema: Schema
+    edges: Floats
+    categories: Floats
+
+    @cached_property
+    def number_columns(self) -> Indices:
+        return np.flatnonzero([not feature.categories for feature in self.schema.features])
+
+    @cached_property
+    def groups(self) -> Indices:
+        """For each event, its feature's column. `ANSWER_GROUPS` are numbered after the features."""
+        schema, width = self.schema, len(self.schema.features)
+        groups = [
+            np.repeat(self.number_columns, np.isfinite(self.edges).sum(axis=1)),
+            np.repeat(schema.category_columns, np.isfinite(self.categories).sum(axis=1)),
+            schema.category_columns,
+            schema.nullable_columns,
+            [width] * len(schema.classes) + [width + 1, width + 2],
+        ]
+        return np.concatenate(groups).astype(np.intp)
+
+    @cached_property
+    def group_names(self) -> tuple[str, ...]:
+        return self.schema.names + ANSWER_GROUPS
+
+    def feature_counts(self, X: Floats) -> Indices:
+        """How many of the rows each event of the features is true of."""
+        # In 32 bits, a value that equals an edge still does so after it has travelled in an FP32 tensor.
+        columns = X.T.astype(np.float32, order="C")
+        numbers = columns[self.number_columns] if self.schema.category_columns else columns
+        at_most = _count(numbers[:, None, :] <= self.edges.astype(np.float32)[:, :, None])
+        counts = [at_most[np.isfinite(self.edges)]]
+        if self.schema.category_columns:
+            codes = columns[self.schema.category_columns]
+            equal = _count(codes[:, None, :] == self.categories.astype(np.float32)[:, :, None])
+            counts += [equal[np.isfinite(self.categories)], _count(~np.isnan(codes)) - equal.sum(axis=1)]
+        if self.schema.nullable_columns:
+            counts.append(_count(np.isnan(columns[self.schema.nullable_columns])))
+        return np.concatenate(counts)

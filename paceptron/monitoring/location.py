@@ -1,0 +1,44 @@
+"""Where the database is. This imports no driver, so settings may use it at start-up."""
+
+import os
+import sys
+from pathlib import Path
+
+from paceptron.errors import SettingError
+
+OFF = "off"
+SQLITE = "sqlite:///"
+POSTGRESQL = ("postgresql://", "postgres://")
+DEFAULT_FILE = "paceptron.db"
+
+
+def checked(url: str) -> str:
+    """The URL, if it has a form that we take. It may hold a password, so no message quotes it."""
+    is_file = url.startswith(SQLITE) and url.removeprefix(SQLITE) not in ("", ":memory:")
+    if not (is_file or url.startswith(POSTGRESQL) or url == OFF):
+        raise SettingError(
+            "PACEPTRON_DATABASE must be sqlite:///PATH, a postgresql:// URL, or off. Correct it or unset it."
+        )
+    return url
+
+
+def sqlite_file(url: str) -> Path | None:
+    """`sqlite:///a.db` is in the working folder, and `sqlite:////data/a.db` is `/data/a.db`."""
+    return Path(url.removeprefix(SQLITE)).absolute() if url.startswith(SQLITE) else None
+
+
+def from_environment() -> str:
+    """The database of a command that runs beside the service."""
+    return checked(os.environ.get("PACEPTRON_DATABASE") or SQLITE + DEFAULT_FILE)
+
+
+def default_for_serving() -> str:
+    """The file in the working folder or, with a word on standard error, none if that cannot be written."""
+    file = Path(DEFAULT_FILE).absolute()
+    if os.access(file.parent, os.W_OK) and (not file.exists() or os.access(file, os.W_OK)):
+        return f"{SQLITE}{file}"
+    print(
+        f"Monitoring is off, since {file} cannot be written. Set PACEPTRON_DATABASE to turn it on.",
+        file=sys.stderr,
+    )
+    return OFF
