@@ -23,6 +23,9 @@ class Metrics:
         multi_label = counter("multi_label_rows", "Rows whose prediction set has several labels.", "model")
         warned = counter("warned_rows", "Rows with a warning.", "model")
         refused = counter("refused_versions", "Times that a worker refused a damaged version.", "model")
+        self._dropped = counter(
+            "dropped_log_lines", "Log lines dropped because standard output was not read."
+        )
         seconds = Histogram(
             "paceptron_request_seconds",
             "Time from a whole request to its reply.",
@@ -44,6 +47,9 @@ class Metrics:
 
     def refused(self, name: str) -> None:
         self._refused(name).inc()
+
+    def log_dropped(self, lines: int) -> None:
+        self._dropped.inc(lines)
 
     def request(self, route: str, method: str, status: int, seconds: float) -> None:
         self._requests(route, method, status).inc()
