@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 from itertools import islice
 
 from PIL import Image
@@ -10,12 +11,13 @@ from PIL.TiffImagePlugin import TILELENGTH, TILEWIDTH, TiffImageFile
 from paceptron.errors import TooLarge
 
 MAX_SIDE = 65_535  # Pillow spends memory on each row, however short
-# What a pixel counts for. The first two decoders hold several copies of the picture, and the third is pure Python.
-PIXEL_COSTS = {"WebP": 4, "TIFF": 2, "run-length BMP": 64}
+# What a pixel counts for. These decoders hold several copies of the picture, but the last is pure Python.
+PIXEL_COSTS = {"WebP": 4, "AVIF": 2.5, "TIFF": 2, "HEIC": 1.25, "run-length BMP": 64}
 # Parts that cost far more than their bytes. A JPEG scan passes over every pixel, an EXIF segment is joined to all
 # before it, and these PNG chunks inflate.
 DEAR_PARTS = {"JPEG": rb"\xff\xda\0[\x08\x0a\x0c\x0e][\x01-\x04]|Exif\0\0", "PNG": rb"iCCP|zTXt|iTXt"}
 MAX_DEAR_PARTS = 100
+CODED_SIZE = rb"(?s)ispe\0\0\0\0(.{8})"
 MAX_READS = 1_000_000
 TANGLED = "The picture's file has too many parts to decode. Save it again as an ordinary PNG or JPEG."
 
@@ -42,13 +44,15 @@ def check_parts(content: bytes, name: str) -> None:
         raise TooLarge(TANGLED)
 
 
-def check_size(image: Image.Image, name: str, max_pixels: int) -> None:
+def check_size(image: Image.Image, content: bytes, name: str, max_pixels: int) -> None:
     if name == "BMP" and image.info.get("compression") in (1, 2):
         name = "run-length BMP"
-    limit = max_pixels // PIXEL_COSTS.get(name, 1)
+    limit = int(max_pixels / PIXEL_COSTS.get(name, 1))
     sizes = [image.size]
     if isinstance(image, TiffImageFile):
         sizes.append((int(image.tag_v2.get(TILEWIDTH, 0)), int(image.tag_v2.get(TILELENGTH, 0))))
+    if name in ("HEIC", "AVIF"):  # a picture may be a small crop of what is decoded
+        sizes += [struct.unpack(">II", size) for size in set(re.findall(CODED_SIZE, content))]
     for width, height in sizes:
         if width * height > limit or max(width, height) > MAX_SIDE:
             raise TooLarge(

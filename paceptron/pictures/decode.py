@@ -1,11 +1,12 @@
 """From a file's bytes to an upright, opaque RGB picture of bounded size."""
 
 import math
-import warnings
+import re
 from collections.abc import Callable
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
+from PIL.AvifImagePlugin import AvifImageFile
 from PIL.BmpImagePlugin import BmpImageFile
 from PIL.GifImagePlugin import GifImageFile
 from PIL.JpegImagePlugin import JpegImageFile
@@ -24,10 +25,30 @@ class _Jpeg(JpegImageFile):
         return Image.Exif()
 
 
+def _avif(file: MeteredFile) -> Image.Image:
+    """Opening would read all the EXIF data, unmetered. It is hidden, as the container holds the rotation."""
+    return AvifImageFile(MeteredFile(re.sub(rb"(?s)(?<=infe).{8,10}?Exif", _renamed, file.getvalue())))
+
+
+def _renamed(entry: re.Match[bytes]) -> bytes:
+    return entry[0].removesuffix(b"Exif") + b"skip"
+
+
+def _heic(file: MeteredFile) -> Image.Image:
+    """The primary picture, upright. The decoder is large, so only a HEIC file loads it."""
+    from pi_heif.as_plugin import HeifImageFile
+
+    image: Image.Image = HeifImageFile(file)
+    image.info.pop("exif", None)  # its orientation repeats the container's, which the decoder obeys
+    return image
+
+
 # Not Image.open, which applies a process-wide pixel limit of its own and would try every other format.
 OPENERS: dict[str, Callable[[MeteredFile], Image.Image]] = {
     "PNG": PngImageFile,
     "JPEG": _Jpeg,
+    "HEIC": _heic,
+    "AVIF": _avif,
     "WebP": WebPImageFile,
     "GIF": GifImageFile,
     "BMP": BmpImageFile,
@@ -36,9 +57,6 @@ OPENERS: dict[str, Callable[[MeteredFile], Image.Image]] = {
 KEPT_SIDE = 2048
 BAND_PIXELS = 2**20
 
-# Pillow's remarks on a file's odd metadata would otherwise land in the service's log.
-warnings.filterwarnings("ignore", module=r"PIL\.")
-
 
 def decode(content: bytes, max_pixels: int) -> Image.Image:
     """The first frame, at most `KEPT_SIDE` pixels a side."""
@@ -46,7 +64,7 @@ def decode(content: bytes, max_pixels: int) -> Image.Image:
     check_parts(content, name)
     try:
         with OPENERS[name](MeteredFile(content)) as image:
-            check_size(image, name, max_pixels)
+            check_size(image, content, name, max_pixels)
             shrink = math.ceil(max(image.size) / KEPT_SIDE)
             image.draft(None, (max(image.width // shrink, 1), max(image.height // shrink, 1)))
             image.load()

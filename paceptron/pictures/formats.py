@@ -11,10 +11,11 @@ READ = {
     "GIF": rb"GIF8[79]a.{0,6}[\x00-\x08]",
     "BMP": rb"BM.{12}[\x0c\x10\x28\x34\x38\x40\x6c\x7c]\0\0\0",
     "TIFF": rb"II[*+]\0|MM\0[*+]",
+    # The two share a container. Under its general brand, a later brand names the codec.
+    "AVIF": rb"\0...ftyp(m[is]f1(....){1,10})?avi[fs]",
+    "HEIC": rb"\0...ftyp(hei[cxms]|hev[cx]|m[is]f1)",
 }
 NOT_READ = {
-    "AVIF": rb"\0...ftypavi[fs]",
-    "HEIC": rb"\0...ftyp(hei[cxms]|hev[cx]|m[is]f1)",
     "JPEG 2000": rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51",
     "JPEG XL": rb"\0\0\0\x0cJXL |\xff\x0a",
     "Photoshop": rb"8BPS\0",
@@ -22,7 +23,7 @@ NOT_READ = {
     "PDF": rb"%PDF-\d",
     "SVG": rb"(\xef\xbb\xbf)?\s*(<[?!][^>]*>\s*)*<(!DOCTYPE )?svg[\s>]",
 }
-CHOICES = "PNG, JPEG, WebP, GIF, BMP or TIFF"
+CHOICES = "PNG, JPEG, HEIC, AVIF, WebP, GIF, BMP or TIFF"
 HEAD_BYTES = 1024
 
 

@@ -2,22 +2,22 @@
 
 import subprocess
 import sys
-from contextlib import suppress
+from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import ExifTags, Image
 
-from paceptron.errors import PaceptronError, Unreadable, Unsupported
+from paceptron.errors import InvalidInput, PaceptronError, Unreadable, Unsupported
 from paceptron.pictures import is_picture, read_picture
 from tests.pictures.scenes import saved
-from tests.pictures.writing import digit_in, ink_of, printed, read
+from tests.pictures.writing import digit_in, heic, ink_of, printed, read
 
 THREE = printed(3)
-KINDS = ["PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF"]
+KINDS = ["PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIC"]
 
 
 def levels(dtype, scale):
@@ -35,7 +35,11 @@ def keyed(shade):
     return image
 
 
-FORMS = {kind: saved(THREE.convert("RGB"), kind) for kind in KINDS} | {
+FORMS = {kind: saved(THREE.convert("RGB"), kind) for kind in KINDS if kind != "HEIC"} | {
+    "HEIC": heic("three"),
+    "10-bit HEIC on nothing": heic("three_deep_on_nothing"),
+    "AVIF on nothing": saved(on_nothing(0).convert("RGBA"), "AVIF"),
+    "AVIF under the general brand": saved(THREE, "AVIF").replace(b"ftypavif", b"ftypmif1"),
     "one bit": saved(THREE.convert("1", dither=Image.Dither.NONE), "BMP"),
     "fax": saved(THREE.convert("1", dither=Image.Dither.NONE), "TIFF", compression="group4"),
     "16 bits": saved(levels("u2", 257)),
@@ -63,7 +67,7 @@ def test_every_form_gives_the_same_grid(form):
     assert (digit_in(picture.grid), picture.warnings) == (3, [])
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF"])
 @pytest.mark.parametrize(
     ("orientation", "stored"),
     [(2, "FLIP_LEFT_RIGHT"), (3, "ROTATE_180"), (5, "TRANSPOSE"), (6, "ROTATE_90"), (8, "ROTATE_270")],
@@ -74,7 +78,11 @@ def test_exif_orientation(kind, orientation, stored):
     assert digit_in(read(saved(printed(6).transpose(Image.Transpose[stored]), kind, exif=exif)).grid) == 6
 
 
-@pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP", "TIFF"])
+def test_a_heic_as_a_phone_saves_it():
+    assert digit_in(read(heic("six_sideways_in_tiles")).grid) == 6
+
+
+@pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP", "TIFF", "AVIF"])
 def test_the_first_frame_is_read(kind):
     assert digit_in(read(saved(THREE, kind, save_all=True, append_images=[printed(8), printed(1)])).grid) == 3
 
@@ -88,8 +96,7 @@ def test_cut_short(kind):
 @pytest.mark.parametrize(
     ("content", "name"),
     [
-        (b"\0\0\0\x18ftypheic\0\0\0\0", "HEIC"),
-        (b"\0\0\0\x1cftypavif\0\0\0\0", "AVIF"),
+        (b"\0\0\0\x0cJXL \r\n", "JPEG XL"),
         (b"%PDF-1.7\n", "PDF"),
         (b'<?xml version="1.0"?>\n<!-- drawn -->\n<svg width="9"/>', "SVG"),
     ],
@@ -124,30 +131,39 @@ def test_telling_a_picture_does_not_load_pillow():
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 
-def check_answer_or_our_error(content):
-    with suppress(PaceptronError):
-        grid = read_picture(content, 200_000).grid
-        assert grid.shape == (8, 8)
-        assert set(grid.ravel()) <= set(range(17))
+def test_reading_leaves_the_warnings_filter_alone():
+    program = (
+        "import sys, warnings, numpy; before = list(warnings.filters); "
+        "import paceptron.pictures.decode; sys.exit(warnings.filters != before)"
+    )
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 
-@given(st.sampled_from(KINDS), st.integers(0, 40), st.binary(max_size=200))
-def test_arbitrary_bytes(kind, kept, rest):
-    check_answer_or_our_error(FORMS[kind][:kept] + rest)
+def check_grid(grid):
+    assert grid.shape == (8, 8)
+    assert set(grid.ravel()) <= set(range(17))
 
 
-@settings(max_examples=150)
-@given(
-    st.sampled_from(sorted(FORMS)),
-    st.lists(
-        st.tuples(st.integers(0, 200) | st.integers(0, 10**5), st.integers(0, 255)), min_size=1, max_size=6
-    ),
-)
-def test_mutated_files(form, changes):
-    content = bytearray(FORMS[form])
-    for place, byte in changes:
-        content[place % len(content)] = byte
-    check_answer_or_our_error(bytes(content))
+@given(st.sampled_from(KINDS), st.integers(0, 12), st.binary(max_size=40))
+def test_arbitrary_bytes_are_refused(kind, kept, rest):
+    with pytest.raises(PaceptronError):
+        read_picture(FORMS[kind][:kept] + rest, 200_000)
+
+
+def test_a_changed_byte_gives_a_grid_or_our_error():
+    rng, outcomes = np.random.default_rng(0), Counter()
+    for sound in FORMS.values():
+        for reach in [min(200, len(sound)), len(sound)] * 3:
+            content = bytearray(sound)
+            content[rng.integers(reach)] = rng.integers(256)
+            try:
+                grid = read_picture(bytes(content), 200_000).grid
+            except PaceptronError:
+                outcomes["refused"] += 1
+            else:
+                check_grid(grid)
+                outcomes[digit_in(grid)] += 1
+    assert min(outcomes[3], outcomes["refused"]) > outcomes.total() / 5
 
 
 @given(
@@ -155,5 +171,10 @@ def test_mutated_files(form, changes):
         lambda t: arrays(t, array_shapes(min_dims=2, max_dims=2, max_side=40))
     )
 )
-def test_arbitrary_pixels(pixels):
-    check_answer_or_our_error(saved(Image.fromarray(pixels), "TIFF"))
+def test_arbitrary_pixels_give_a_grid_or_lack_a_digit(pixels):
+    try:
+        grid = read(saved(Image.fromarray(pixels), "TIFF")).grid
+    except InvalidInput as error:
+        assert "no ink" in str(error) or min(pixels.shape) < 3
+    else:
+        check_grid(grid)

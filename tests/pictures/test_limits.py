@@ -9,7 +9,7 @@ import pytest
 from paceptron.errors import TooLarge
 from paceptron.pictures import read_picture
 from tests.pictures.scenes import saved
-from tests.pictures.writing import digit_in, printed, read
+from tests.pictures.writing import digit_in, heic, printed, read
 
 SEVEN = printed(7)
 PNG = saved(SEVEN)
@@ -27,10 +27,11 @@ def overlapping_tags(count):
 
 
 @pytest.mark.parametrize(
-    ("kind", "copies"), [("PNG", 1), ("JPEG", 1), ("GIF", 1), ("BMP", 1), ("TIFF", 2), ("WEBP", 4)]
+    ("kind", "copies"),
+    [("PNG", 1), ("JPEG", 1), ("GIF", 1), ("BMP", 1), ("TIFF", 2), ("WEBP", 4), ("AVIF", 2.5)],
 )
 def test_the_pixel_limit_is_exact(kind, copies):
-    content, limit = saved(SEVEN, kind), 160 * 140 * copies
+    content, limit = saved(SEVEN, kind), int(160 * 140 * copies)
     assert digit_in(read_picture(content, limit).grid) == 7
     with pytest.raises(TooLarge, match="160 x 140 pixels"):
         read_picture(content, limit - 1)
@@ -42,6 +43,20 @@ def test_size_is_checked_before_decoding(size):
     header = chunk(b"IHDR", struct.pack(">IIBBBBB", *size, 8, 0, 0, 0, 0))
     with pytest.raises(TooLarge, match=f"{size[0]:,} x {size[1]:,} pixels"):
         read(PNG[:8] + header + PNG[AFTER_HEADER:])
+
+
+def test_the_pixel_limit_of_heic():
+    assert digit_in(read_picture(heic("three"), 28_000).grid) == 3
+    with pytest.raises(TooLarge, match="160 x 140 pixels"):
+        read_picture(heic("three"), 27_999)
+
+
+def test_a_small_heic_with_huge_tiles():
+    content = heic("six_sideways_in_tiles").replace(
+        struct.pack(">II", 64, 64), struct.pack(">II", 9000, 9000)
+    )
+    with pytest.raises(TooLarge, match="9,000 x 9,000"):
+        read(content)
 
 
 def test_a_small_tiff_with_huge_tiles():

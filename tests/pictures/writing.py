@@ -1,6 +1,7 @@
 """Digits for the tests to render, and what the shipped model makes of them."""
 
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
@@ -46,6 +47,11 @@ def printed(text, size=(160, 140)):
     middle = (size[0] / 2, size[1] / 2)
     ImageDraw.Draw(image).text(middle, str(text), font=ImageFont.load_default(100), anchor="mm")
     return image
+
+
+def heic(name):
+    """pi-heif has no encoder, so these were saved once by pillow-heif, from `printed` digits."""
+    return (Path(__file__).parent / "heic" / f"{name}.heic").read_bytes()
 
 
 def ink_of(text):
