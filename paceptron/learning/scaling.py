@@ -37,7 +37,7 @@ def _numbers(offset: Floats, scale: Floats) -> Encoder:
     return Encoder(np.arange(len(offset)), np.full(len(offset), np.nan), offset, offset, scale)
 
 
-def fit_scaling(schema: Schema, X: Floats) -> Scaling:
+def fit_scaling(schema: Schema, X: Floats, *, every_category: bool = False) -> Scaling:
     """Pixels are divided by their range and other numbers standardised. A gap takes the median."""
     if schema.takes_pictures:
         ranges = MinMaxScaler().fit(np.array([(f.minimum, f.maximum) for f in schema.features], float).T)
@@ -48,7 +48,9 @@ def fit_scaling(schema: Schema, X: Floats) -> Scaling:
 
     numbers = [column for column in range(X.shape[1]) if column not in schema.category_columns]
     # Only categories of these rows get an input, so that held-out rows leave no trace in the model.
-    seen = {column: np.unique(X[~np.isnan(X[:, column]), column]) for column in schema.category_columns}
+    seen = {column: np.unique(X[X[:, column] >= 0, column]) for column in schema.category_columns}
+    if every_category:  # for a scorer that was fitted elsewhere, and knows them all
+        seen = {column: np.arange(len(schema.features[column].categories)) for column in seen}
     codes = {column: found.astype(int).tolist() or [0] for column, found in seen.items()}
     categories = [[schema.features[column].categories[code] for code in codes[column]] for column in codes]
     filled = make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler())

@@ -1,0 +1,1 @@
+"""Writing ONNX graphs, for imported models and for the committee."""

@@ -1,0 +1,83 @@
+"""A graph under construction. Its one input is the coded rows, and a tensor is known by its name."""
+
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import ArrayLike
+from onnx import TensorProto, helper, numpy_helper
+
+from paceptron.scorers.graph import INPUT
+
+ML = "ai.onnx.ml"
+OPSETS = {"": 21, ML: 4}
+IR_VERSION = 10
+DOUBLE, FLOAT, INT64 = TensorProto.DOUBLE, TensorProto.FLOAT, TensorProto.INT64
+
+Operand = str | ArrayLike  # a tensor's name, or a constant
+
+
+class Builder:
+    def __init__(self) -> None:
+        self.opsets = dict(OPSETS)
+        self._graph = onnx.GraphProto(name="paceptron")
+        self._numbers = count()
+
+    def op(self, kind: str, *operands: Operand, domain: str = "", **attributes: Any) -> str:
+        """Add a node, and name its output."""
+        inputs = [name if isinstance(name, str) else self._constant(name) for name in operands]
+        output = f"t{next(self._numbers)}"
+        self._graph.node.append(helper.make_node(kind, inputs, [output], domain=domain, **attributes))
+        return output
+
+    def cast(self, tensor: str, to: int) -> str:
+        return self.op("Cast", tensor, to=to)
+
+    def columns(self, tensor: str, indices: ArrayLike) -> str:
+        return self.op("Gather", tensor, np.asarray(indices, np.int64), axis=1)
+
+    def side_by_side(self, tensors: Sequence[str]) -> str:
+        return tensors[0] if len(tensors) == 1 else self.op("Concat", *tensors, axis=1)
+
+    def affine(self, tensor: str, weights: ArrayLike, bias: ArrayLike) -> str:
+        return self.op("Add", self.op("MatMul", tensor, weights), bias)
+
+    def look_up(self, tensor: str, keys: Sequence[float], values: Sequence[int], default: int) -> str:
+        """For each number, the value beside its key. NaN may be a key."""
+        return self.op(
+            "LabelEncoder",
+            tensor,
+            domain=ML,
+            keys_tensor=numpy_helper.from_array(np.array(keys, np.float64)),
+            values_tensor=numpy_helper.from_array(np.array(values, np.int64)),
+            default_tensor=numpy_helper.from_array(np.array([default], np.int64)),
+        )
+
+    def embed(self, graph: onnx.GraphProto, inputs: dict[str, str]) -> str:
+        """Copy another graph in, with our tensors as its inputs. Return the prefix that its names take."""
+        prefix = f"g{next(self._numbers)}_"
+        graph = onnx.compose.add_prefix_graph(graph, prefix)
+        for theirs, ours in inputs.items():
+            self._graph.node.append(helper.make_node("Identity", [ours], [prefix + theirs]))
+        self._graph.node.extend(graph.node)
+        self._graph.initializer.extend(graph.initializer)
+        self._graph.sparse_initializer.extend(graph.sparse_initializer)
+        return prefix
+
+    def finish(self, outputs: Sequence[str], width: int, first: Sequence[onnx.NodeProto] = ()) -> bytes:
+        """The graph so far, with these outputs, and with the nodes in `first` ahead of the others."""
+        rows = helper.make_tensor_value_info(INPUT, DOUBLE, [None, width])
+        opsets = [helper.make_opsetid(domain, version) for domain, version in self.opsets.items()]
+        model = onnx.ModelProto(ir_version=IR_VERSION, opset_import=opsets)
+        model.graph.node.extend(first)
+        model.graph.MergeFrom(self._graph)
+        model.graph.input.append(rows)
+        model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in outputs)
+        return model.SerializeToString()
+
+    def _constant(self, values: ArrayLike) -> str:
+        name = f"c{next(self._numbers)}"
+        self._graph.initializer.append(numpy_helper.from_array(np.asarray(values), name))
+        return name

@@ -1,0 +1,75 @@
+"""An ONNX graph as a scorer. It takes the coded rows as they are, and gives their scores."""
+
+import threading
+import time
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from paceptron.arrays import Floats, Indices
+from paceptron.errors import InvalidInput
+from paceptron.scorers.session import open_session
+from paceptron.scorers.shapley import Walks
+
+INPUT = "rows"
+# A graph may widen its rows many times over, so it is given few at once.
+BLOCK_ROWS = 1024
+# Until a graph is open, its cost is unknown, and even one row has to wait for the opening.
+UNOPENED_MICROSECONDS = 5000.0
+
+
+class Graph:
+    explained_by = "sampled_shapley"
+
+    def __init__(self, onnx: bytes, background: Floats) -> None:
+        self.onnx = onnx
+        self.background = background  # the rows that an explanation compares with
+        self._session: Any = None
+        self._microseconds = UNOPENED_MICROSECONDS
+        self._opening = threading.Lock()
+
+    def __reduce__(self) -> tuple[type["Graph"], tuple[bytes, Floats]]:
+        return Graph, (self.onnx, self.background)
+
+    def cost(self, explain: bool) -> float:
+        if explain:
+            return self._walks.stops * (self._microseconds + 0.005 * self.background.shape[1])
+        return self._microseconds
+
+    def scores(self, X: Floats) -> Floats:
+        scores = self.unchecked_scores(X)
+        if not np.isfinite(scores).all():
+            raise InvalidInput(
+                "The model cannot score a row: one of its steps has no result for a value, as a logarithm "
+                "has none for a negative number. Check the row's values."
+            )
+        return scores
+
+    def unchecked_scores(self, X: Floats) -> Floats:
+        """The scores, with NaN for a row that the graph has none for."""
+        session = self._session or self._open()
+        if len(X) > BLOCK_ROWS:
+            starts = range(0, len(X), BLOCK_ROWS)
+            return np.vstack([self.unchecked_scores(X[start : start + BLOCK_ROWS]) for start in starts])
+        scores: Floats = session.run(None, {INPUT: X})[0]
+        return scores
+
+    def contributions(self, X: Floats, classes: Indices) -> tuple[Floats, Floats]:
+        return self._walks.contributions(self.scores, X, classes)
+
+    @cached_property
+    def _walks(self) -> Walks:
+        return Walks(self.background)
+
+    def _open(self) -> Any:
+        """Open the session, and time it on this machine."""
+        with self._opening:
+            if self._session is None:
+                session = open_session(self.onnx)
+                session.run(None, {INPUT: self.background[:1]})  # the first run is slower than the rest
+                start = time.thread_time()
+                session.run(None, {INPUT: self.background})
+                self._microseconds = 1e6 * (time.thread_time() - start) / len(self.background)
+                self._session = session
+        return self._session
