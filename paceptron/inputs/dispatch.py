@@ -3,29 +3,31 @@
 import os
 from pathlib import Path
 
-import numpy as np
-
-from paceptron.errors import InvalidInput, Unreadable
+from paceptron.errors import Unreadable
 from paceptron.inputs.compression import unpacked
-from paceptron.inputs.form import Input, Matrix
+from paceptron.inputs.form import Input
 from paceptron.inputs.frames import FrameInput, is_frame
+from paceptron.inputs.json_files import is_json, json_input
+from paceptron.inputs.objects import object_input
 from paceptron.inputs.picture import PictureInput
-from paceptron.inputs.records import Records
 from paceptron.inputs.table import TableInput
 from paceptron.limits import OFFLINE, Limits
 from paceptron.model.schema import Schema
 from paceptron.pictures import is_picture
 from paceptron.tables.grid import Source
+from paceptron.tables.options import AS_FOUND, ReadOptions
 
 
-def file_input(source: Source, schema: Schema, limits: Limits) -> Input:
-    """A table or a picture, as its bytes say. It may be gzipped."""
+def file_input(source: Source, schema: Schema, limits: Limits, *, reading: ReadOptions = AS_FOUND) -> Input:
+    """A picture, JSON or a table, as its bytes say. It may be gzipped."""
     source = unpacked(source, limits)
     with source() as file:
-        head = file.read(64)
+        head = file.read(256)
         if is_picture(head):
             return PictureInput(head + file.read(), schema, limits)
-    return TableInput(source, schema, limits)
+    if is_json(head):
+        return json_input(source, schema, limits)
+    return TableInput(source, schema, limits, reading=reading)
 
 
 def as_input(rows: object, schema: Schema) -> Input:
@@ -40,29 +42,4 @@ def as_input(rows: object, schema: Schema) -> Input:
             return file_input(lambda: path.open("rb"), schema, OFFLINE)
         except OSError as error:
             raise Unreadable(f"Cannot read {rows}: {error.strerror}.") from None
-    if isinstance(rows, np.ndarray):
-        if rows.ndim == 2 and rows.dtype.kind in "fiu":
-            return Matrix(rows.astype(float, copy=False))
-        rows = rows.tolist()
-    if isinstance(rows, dict):
-        rows = [rows]
-    if not isinstance(rows, list | tuple):
-        raise InvalidInput(
-            f"Expected an array, lists, dicts, a DataFrame or a path, got {type(rows).__name__}."
-        )
-    if not rows:
-        raise InvalidInput("Expected at least one row, got none.")
-    if not isinstance(rows[0], list | tuple | dict | np.ndarray):
-        rows = [rows]
-    return Records(list(map(_as_json, rows)), schema)
-
-
-def _as_json(value: object) -> object:
-    """A Python value as JSON would have carried it."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, list | tuple):
-        return list(map(_as_json, value))
-    if isinstance(value, dict):
-        return {str(key): _as_json(item) for key, item in value.items()}
-    return None if isinstance(value, float) and np.isnan(value) else value
+    return object_input(rows, schema)

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from paceptron.arrays import Floats
 from paceptron.errors import MAX_FAULTS, Fault, InvalidInput
 from paceptron.model.answers import Answers
@@ -72,10 +75,13 @@ class Input(ABC):
 
 
 class Matrix(Input):
-    """Rows that are coded already."""
+    """Rows that are coded already, as numbers of any type."""
 
-    def __init__(self, X: Floats) -> None:
+    def __init__(self, X: NDArray[Any]) -> None:
         self.X, self.row_count = X, len(X)
 
     def blocks(self, most_rows: int) -> Iterator[Block]:
-        yield Block(self.X)
+        for start in range(0, max(len(self.X), 1), most_rows):
+            with np.errstate(invalid="ignore", over="ignore"):  # the model's rules judge NaN and infinity
+                X = np.require(self.X[start : start + most_rows], float, "A")  # aligned, or numpy is slow
+            yield Block(X, None, start + 1)

@@ -1,45 +1,39 @@
-"""A request's body as bytes, as JSON, or as an uploaded file; and a reply's as JSON."""
+"""A request's body, unpacked and with its media type; and a reply's as JSON."""
 
-import codecs
 import io
-import json
-from collections import Counter
-from collections.abc import Iterable
+import re
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
-from wsgiref.types import StartResponse, WSGIEnvironment
 
 import orjson
 from flask import Request, Response
-from werkzeug.exceptions import RequestEntityTooLarge, RequestTimeout
+from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.formparser import FormDataParser
+from werkzeug.http import parse_options_header
 from werkzeug.wsgi import get_content_length, get_input_stream
 
-from paceptron.errors import Fault, InvalidInput, TooLarge, Unreadable, Unsupported, quoted
+from paceptron.errors import InvalidInput, SettingError, TooLarge, Unreadable, Unsupported, quoted
 from paceptron.inputs.compression import unpack
 from paceptron.limits import Limits
-from service.runtime.bridge import TIMED_OUT
+from paceptron.tables.options import ReadOptions
+from service.runtime.admission import admit_heavy
 
-# A row opens at most this many lists and objects: a grid is a list of eight lists.
-CONTAINERS_PER_ROW = 9
 CODINGS = ("gzip", "x-gzip", "deflate")
+# curl sends the form type unless told otherwise.
+JSON_TYPES = ("application/json", "", "application/x-www-form-urlencoded")
+VAGUE_TYPES = ("text/plain", "application/octet-stream")
+MULTIPART = "multipart/form-data"
 
-
-class _Whole(Response):
-    """A 200 with its body in hand, which needs none of the adjustments that werkzeug makes on the way out."""
-
-    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        start_response(self.status, self.headers.to_wsgi_list())
-        return () if environ["REQUEST_METHOD"] == "HEAD" else self.response  # type: ignore[return-value]
+_has_object_lines = re.compile(rb"\}\r?\n\{").search  # as no one document has
 
 
 def json_reply(content: object) -> Response:
-    return _Whole(orjson.dumps(content), content_type="application/json")
+    return Response(orjson.dumps(content), content_type="application/json")
 
 
 def read_body(request: Request, limits: Limits) -> bytes:
     environ = request.environ
-    if TIMED_OUT in environ:
-        raise RequestTimeout("The body did not arrive in time. Send it again, or send it in smaller parts.")
     coding = environ.get("HTTP_CONTENT_ENCODING", "").strip().lower() or "identity"
     if coding != "identity" and coding not in CODINGS:
         raise Unsupported(
@@ -53,58 +47,56 @@ def read_body(request: Request, limits: Limits) -> bytes:
             f"The body is over the limit of {limits.max_bytes:,} bytes. Send it in parts, or use `paceptron predict`."
         )
     if body and coding in CODINGS:
+        admit_heavy()
         body = unpack(body, limits)
     if not body:
         raise Unreadable('The body is empty. Send JSON such as {"features": [...]}, a table or a picture.')
     return body
 
 
-def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
-    if len(pairs) > len(dict(pairs)):
-        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise InvalidInput.of(
-            [Fault(None, key[:60], "expected each key once in an object, got this one again")]
-        )
+@dataclass(eq=False)
+class Posted:
+    """A body, or the file in a multipart one."""
+
+    content: bytes
+    content_type: str
+    is_upload: bool = False
+
+    def __post_init__(self) -> None:
+        self.media = self.content_type.partition(";")[0].strip().lower()
+
+    @property
+    def is_json(self) -> bool:
+        """Whether it is one JSON document, sent as the body."""
+        if self.is_upload:
+            return False
+        if self.media in VAGUE_TYPES:
+            return self.content[:64].lstrip().startswith(b"{") and not _has_object_lines(self.content)
+        return self.media in JSON_TYPES or self.media.endswith("+json")
+
+    def options(self, query: dict[str, Any]) -> ReadOptions:
+        """How to read it as a table. `?encoding=` goes before a declared charset."""
+        declared = None
+        with suppress(SettingError):  # which leaves out such as charset=binary, that names no encoding
+            declared = ReadOptions(parse_options_header(self.content_type)[1].get("charset")).encoding
+        try:
+            return ReadOptions(query.get("encoding", declared), query.get("sheet"), query.get("decimal"))
+        except SettingError as error:
+            raise InvalidInput(error.args[0], advice=error.advice) from None
 
 
-def _keys_near_top(document: object) -> int:
-    """The keys of a request's object, and of those that it holds directly or in a list."""
-    if not isinstance(document, dict):
-        return 0
-    count = len(document)
-    for value in document.values():
-        items = value if isinstance(value, list) else [value]
-        if items and isinstance(items[0], dict):
-            count += sum(len(item) for item in items if isinstance(item, dict))
-    return count
+def posted(request: Request, limits: Limits) -> Posted:
+    body = Posted(read_body(request, limits), request.environ.get("CONTENT_TYPE", ""))
+    return _uploaded(body) if body.media == MULTIPART else body
 
 
-def parse_json(body: bytes, limits: Limits) -> Any:
-    """Strict JSON: no NaN, no endless nesting, and no key twice in an object."""
-    body = body.removeprefix(codecs.BOM_UTF8)
-    most = CONTAINERS_PER_ROW * max(limits.max_rows, Limits.max_rows) + 1000
-    if len(body) > 2 * most and body.count(b"[") + body.count(b"{") > most:
-        # Parsed, each two bytes of "[]" would take thirty times the memory.
-        raise TooLarge(f"The body holds more than the limit of {limits.max_rows:,} rows. Send it in parts.")
-    try:
-        document = orjson.loads(body)
-        # Each key has a colon, so where the counts agree no key was lost. Otherwise look closely.
-        if body.count(b":") != _keys_near_top(document):
-            json.loads(body, object_pairs_hook=_refuse_repeats, parse_float=len, parse_int=len)
-    except orjson.JSONDecodeError as error:
-        raise Unreadable(
-            f"Expected JSON, but the body is not: {error}. For a table or a picture, set Content-Type."
-        ) from None
-    except RecursionError:
-        raise Unreadable("The JSON is nested too deeply. Send rows as flat lists or objects.") from None
-    return document
-
-
-def uploaded_file(request: Request, body: bytes) -> tuple[bytes, str]:
-    """The content and media type of a multipart body's one part, `file`."""
+def _uploaded(body: Posted) -> Posted:
+    """A multipart body's one part, `file`."""
+    admit_heavy()
     parser = FormDataParser(lambda *_, **__: io.BytesIO(), silent=False, max_form_parts=16)
+    _, parameters = parse_options_header(body.content_type)
     try:
-        _, form, files = parser.parse(io.BytesIO(body), request.mimetype, len(body), request.mimetype_params)
+        _, form, files = parser.parse(io.BytesIO(body.content), MULTIPART, len(body.content), parameters)
     except (ValueError, RequestEntityTooLarge):
         raise Unreadable(
             "The multipart body is broken, or has too many parts. Send one part named file."
@@ -115,4 +107,4 @@ def uploaded_file(request: Request, body: bytes) -> tuple[bytes, str]:
         raise InvalidInput(
             f"Expected one part, named file and with a filename (curl -F file=@PATH), got {came}."
         )
-    return files["file"].read(), files["file"].mimetype
+    return Posted(files["file"].read(), files["file"].content_type or "", is_upload=True)

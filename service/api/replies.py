@@ -54,6 +54,7 @@ class Answer(Schema):
         _label(), **_about("The labels that cannot be ruled out. See /model-info's guarantee.")
     )
     warnings = fields.List(fields.Nested(Caution), **_about("Reasons to distrust the answer."))
+    probabilities = fields.Dict(fields.String(), fields.Float(), metadata={"description": "By class."})
     explanation = fields.Nested(Explanation)
 
 
@@ -62,12 +63,19 @@ class Versioned(Schema):
     version = fields.String(required=True)
 
 
-class SingleReply(Versioned, Answer):
+class PictureAnswer(Answer):
     grid = fields.List(
         fields.List(fields.Integer()), metadata={"description": "A picture as the model saw it."}
     )
     guaranteed = fields.Boolean(
         metadata={"description": "False for a picture, which is outside the guarantee."}
+    )
+
+
+class SingleReply(Versioned, PictureAnswer):
+    text = fields.String(metadata={"description": "What a picture of several digits reads, such as 1977."})
+    digits = fields.List(
+        fields.Nested(PictureAnswer), metadata={"description": "An answer for each of them, left to right."}
     )
 
 
@@ -78,8 +86,10 @@ class BatchReply(Versioned):
     )
     skipped_lines = fields.List(
         fields.String(),
-        metadata={"description": "A table's titles and footnotes, which were not read as rows."},
+        metadata={"description": "A table's titles, footnotes and empty lines, which were not read as rows."},
     )
+    encoding = fields.String(metadata={"description": "A table's encoding, where it had to be assumed."})
+    notes = fields.List(fields.String(), metadata={"description": "What was assumed in reading a table."})
 
 
 ModelInfo = schema_of(Info, "ModelInfo")

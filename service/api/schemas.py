@@ -3,50 +3,31 @@
 import base64
 import re
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
 from typing import Any
 
 from flask import Request
 from marshmallow import Schema, ValidationError, fields
 
-from paceptron.errors import Fault, InvalidInput, TooLarge, Unreadable
-from paceptron.inputs.records import Records, described, id_text
-from paceptron.limits import Limits
-from paceptron.model import Model
-from paceptron.model.schema import Schema as ModelSchema
+from paceptron.errors import Fault, InvalidInput, Unreadable
+from paceptron.inputs.documents import READERS, JsonRows
+from paceptron.inputs.form import Matrix
+from paceptron.inputs.values import described, id_text
 
 MAX_KEYS = 100
 DATA_URL = re.compile(r"data:[^,]{0,100};base64,", re.IGNORECASE)
 
 
-def check_row_count(count: int, limits: Limits) -> None:
-    if count > limits.max_rows:
-        raise TooLarge(f"Expected at most {limits.max_rows:,} rows, got {count:,}. Send them in parts.")
+class Rows(fields.Field[JsonRows | Matrix]):
+    """All the rows of one form as one field: a field for each value would cost ten times the prediction."""
 
-
-class RowField(fields.Field[Any]):
-    """A whole row as one field: a field for each value would cost ten times the prediction."""
-
-    def __init__(self, model_schema: ModelSchema, limits: Limits) -> None:
+    def __init__(self, form: str) -> None:
         super().__init__(required=True)
-        self.model_schema, self.limits = model_schema, limits
+        self.form = form
 
     def _deserialize(
         self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any
     ) -> Any:
-        return Records([value], self.model_schema, is_batch=False)
-
-
-class RowsField(RowField):
-    def _deserialize(
-        self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any
-    ) -> Any:
-        if not isinstance(value, list) or not value:
-            raise ValidationError(
-                f"expected a list of one or more rows, got {described(value) if value != [] else 'none'}"
-            )
-        check_row_count(len(value), self.limits)
-        return Records(value, self.model_schema)
+        return value if isinstance(value, Matrix) else READERS[self.form](value)
 
 
 class Id(fields.Field[str | None]):
@@ -77,35 +58,49 @@ class Image(fields.Field[bytes]):
             ) from None
 
 
-class Strict(Schema):
+class Acyclic(Schema):
+    def handle_error(self, error: ValidationError, data: Any, *, many: bool, **kwargs: Any) -> None:
+        """marshmallow would raise `error` from a frame that holds it, and that cycle would keep the body alive."""
+        raise ValidationError(error.messages)
+
+
+class Strict(Acyclic):
     error_messages = {  # noqa: RUF012
         "unknown": "expected only the fields that /docs lists, got this one",
         "type": "expected an object",
     }
 
 
-class PictureRequest(Strict):
-    image = Image(required=True)
-    id = Id(allow_none=True)
+# The schema of each form of JSON request, by the key that marks it.
+REQUESTS: dict[str, Schema] = {
+    "features": Strict.from_dict({"features": Rows("features"), "id": Id(allow_none=True)})(),
+    "instances": Strict.from_dict({"instances": Rows("instances")})(),
+    "dataframe_records": Strict.from_dict({"dataframe_records": Rows("dataframe_records")})(),
+    "dataframe_split": Strict.from_dict({"dataframe_split": Rows("dataframe_split")})(),
+    "image": Strict.from_dict({"image": Image(required=True), "id": Id(allow_none=True)})(),
+}
 
 
-class Query(Strict):
-    explain = fields.Boolean(
+def _switch(description: str) -> fields.Boolean:
+    return fields.Boolean(
         load_default=False,
         truthy={"true", "True", "1"},
         falsy={"false", "False", "0"},
         error_messages={"invalid": "expected true or false"},
-        metadata={"description": "Add scores, probabilities and each feature's contribution."},
+        metadata={"description": description},
     )
-    version = fields.String(metadata={"description": "A stored version other than the live one."})
 
 
-@lru_cache(64)
-def request_schemas(model: Model, limits: Limits) -> dict[str, Schema]:
-    """The schema of each form of JSON request, by the key that marks it."""
-    single = Strict.from_dict({"features": RowField(model.schema, limits), "id": Id(allow_none=True)})
-    batch = Strict.from_dict({"instances": RowsField(model.schema, limits)})
-    return {"features": single(), "instances": batch(), "image": PictureRequest()}
+class TableQuery(Strict):
+    encoding = fields.String(metadata={"description": "A text table's encoding, such as cp1250."})
+    sheet = fields.String(metadata={"description": "The sheet of a workbook to read."})
+    decimal = fields.String(metadata={"description": "A table's decimal mark.", "enum": [".", ","]})
+
+
+class Query(TableQuery):
+    explain = _switch("Add scores, probabilities and each feature's contribution.")
+    probabilities = _switch("Add each class's probability.")
+    version = fields.String(metadata={"description": "A stored version, or `candidate`."})
 
 
 def _faults(messages: Any, path: tuple[str, ...] = ()) -> Iterator[Fault]:

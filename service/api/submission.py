@@ -1,83 +1,91 @@
 """Every form of body that /predict takes, as an input for the model."""
 
 import io
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from flask import Request
 
-from paceptron.errors import InvalidInput, Unsupported, quoted
+from paceptron.errors import Unreadable, Unsupported, quoted
+from paceptron.inputs.compression import unpacked
 from paceptron.inputs.dispatch import file_input
-from paceptron.inputs.form import Input
+from paceptron.inputs.documents import JsonRows, in_form
+from paceptron.inputs.form import Input, Matrix
+from paceptron.inputs.json_files import JsonLines
+from paceptron.inputs.json_text import parse_json
+from paceptron.inputs.matrices import matrix_of_json
 from paceptron.inputs.picture import PictureInput
-from paceptron.inputs.records import Records, described
 from paceptron.limits import Limits
-from paceptron.model import Model
-from service.api.bodies import parse_json, read_body, uploaded_file
-from service.api.schemas import load, request_schemas
+from paceptron.model.schema import Schema
+from service.api.bodies import VAGUE_TYPES, posted
+from service.api.schemas import REQUESTS, load
+from service.runtime.admission import admit_heavy
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-# curl sends the form type unless told otherwise, and Windows calls a .csv file Excel's.
-JSON_TYPES = ("application/json", "", "application/x-www-form-urlencoded")
-TABLE_TYPES = ("text/csv", "text/tab-separated-values", "application/csv", "application/vnd.ms-excel", XLSX)
-VAGUE_TYPES = ("text/plain", "application/octet-stream")
+PARQUET = "application/vnd.apache.parquet"
+JSON_LINES_TYPES = (
+    "application/x-ndjson",
+    "application/jsonl",
+    "application/ndjson",
+    "application/jsonlines",
+    "application/x-jsonlines",
+)
+# Their bytes say what they hold.
+FILE_TYPES = (
+    "text/csv",
+    "text/tab-separated-values",
+    "application/csv",
+    "application/vnd.ms-excel",  # as Windows calls a .csv file
+    XLSX,
+    PARQUET,
+    "application/x-parquet",
+    "application/gzip",
+    "application/x-gzip",
+    *VAGUE_TYPES,
+)
 
 
-def _file(model: Model, content: bytes, media: str, limits: Limits) -> Input:
-    if media.startswith("image/"):
-        return PictureInput(content, model.schema, limits)
-    return file_input(partial(io.BytesIO, content), model.schema, limits)
+def _document(body: bytes, schema: Schema, limits: Limits) -> Any:
+    if not schema.category_columns:
+        X = matrix_of_json(body, len(schema.features), limits.max_rows)
+        if X is not None:
+            return {"instances": Matrix(X)}
+    try:
+        return parse_json(body, limits)
+    except Unreadable as error:
+        error.advice = "For JSON Lines, a table or a picture, set Content-Type."
+        raise
 
 
-def _json(model: Model, document: Any, limits: Limits) -> Input:
-    schemas = request_schemas(model, limits)
-    forms = [key for key in schemas if key in document] if isinstance(document, dict) else []
-    if len(forms) != 1:
-        came = described(document)
-        if isinstance(document, dict):
-            came = ", ".join(map(quoted, forms or list(document)[:5])) or "an empty object"
-        picture = ', {"image": base64}' * model.schema.takes_pictures
-        raise InvalidInput(
-            f'Expected exactly one of {{"features": row}}{picture} or {{"instances": [rows]}}, got {came}.'
-        )
-    loaded = load(schemas[forms[0]], document)
-    if "image" in loaded:
-        return PictureInput(loaded["image"], model.schema, limits, loaded.get("id"))
-    records: Records = loaded[forms[0]]
-    records.row_id = loaded.get("id")
-    return records
+def _json(body: bytes, schema: Schema, limits: Limits) -> Input:
+    form, document = in_form(_document(body, schema, limits), schema.takes_pictures)
+    if form == "image":
+        admit_heavy()
+    loaded = load(REQUESTS[form], document)
+    if form == "image":
+        return PictureInput(loaded["image"], schema, limits, loaded.get("id"))
+    rows: JsonRows | Matrix = loaded[form]
+    if isinstance(rows, Matrix):
+        return rows
+    if loaded.get("id") is not None:
+        rows.ids = [loaded["id"]]
+    return rows.for_model(schema, limits)
 
 
-def _in_utf8(body: bytes, charset: str | None) -> bytes:
-    """Heed a declared charset where the bytes are not UTF-8, since the table reader can only guess at one."""
-    if charset and not charset.lower().startswith("utf"):
-        with suppress(UnicodeError):
-            body.decode()
-            return body
-        with suppress(ValueError, LookupError):
-            if b"\0" not in body:  # which marks UTF-16 or a workbook
-                return body.decode(charset).encode()
-    return body
-
-
-def read_submission(request: Request, model: Model, limits: Limits) -> Input:
-    body, media = (
-        read_body(request, limits),
-        request.environ.get("CONTENT_TYPE", "").partition(";")[0].strip().lower(),
-    )
-    if (
-        media in JSON_TYPES
-        or media.endswith("+json")
-        or (media in VAGUE_TYPES and body[:64].lstrip().startswith(b"{"))
-    ):
-        return _json(model, parse_json(body, limits), limits)
-    if media == "multipart/form-data":
-        return _file(model, *uploaded_file(request, body), limits)
-    if media in TABLE_TYPES or media in VAGUE_TYPES or media.startswith("image/"):
-        return _file(model, _in_utf8(body, request.mimetype_params.get("charset")), media, limits)
-    pictures = ", image/*" * model.schema.takes_pictures
+def read_submission(request: Request, query: dict[str, Any], schema: Schema, limits: Limits) -> Input:
+    body = posted(request, limits)
+    if body.is_json:
+        return _json(body.content, schema, limits)
+    admit_heavy()
+    source = partial(io.BytesIO, body.content)
+    if body.media.startswith("image/"):
+        return PictureInput(body.content, schema, limits)
+    if body.media in JSON_LINES_TYPES:
+        return JsonLines(unpacked(source, limits), schema, limits)
+    if body.is_upload or body.media in FILE_TYPES:
+        return file_input(source, schema, limits, reading=body.options(query))
+    pictures = ", image/*" if schema.takes_pictures else ""
     raise Unsupported(
-        f"Expected application/json, text/csv, .xlsx{pictures} or multipart/form-data, got {quoted(media)}. "
-        "Set Content-Type to one of those."
+        f"Expected application/json, application/x-ndjson, text/csv, .xlsx, {PARQUET}{pictures} "
+        f"or multipart/form-data, got {quoted(body.media)}. Set Content-Type to one of those."
     )

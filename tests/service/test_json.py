@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paceptron.errors import InvalidInput
+from paceptron.inputs.json_text import parse_json
 from paceptron.inputs.records import Records
 from paceptron.limits import Limits
 from paceptron.model.schema import Feature, Schema
-from service.api.bodies import parse_json
 
 SCHEMA = Schema((Feature("a"), Feature("b")), ("no", "yes"))
 NUMBERS = st.integers(-(2**63), 2**64 - 1) | st.floats(-1e30, 1e30)

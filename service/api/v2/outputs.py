@@ -1,6 +1,7 @@
 """Answers as the Open Inference Protocol's output tensors, in JSON or binary."""
 
 import struct
+from collections.abc import Iterable
 from typing import Any
 
 from paceptron.errors import InvalidInput, quoted
@@ -9,6 +10,13 @@ from paceptron.model import Answers, Model
 DEFAULT = ("prediction", "confidence", "prediction_set", "warnings")
 # MLServer's names for a scikit-learn model's outputs, sent to those who ask for them.
 ON_REQUEST = ("predict", "predict_proba")
+
+
+def check_names(names: Iterable[str]) -> None:
+    known = DEFAULT + ON_REQUEST
+    for name in names:
+        if name not in known:
+            raise InvalidInput(f"There is no output {quoted(name)}. The outputs are: {', '.join(known)}.")
 
 
 def describe(model: Model) -> dict[str, dict[str, Any]]:
@@ -55,8 +63,6 @@ def write_tensors(
     """The `wanted` outputs, and the bytes of those that map to True and so go after the JSON."""
     known, tensors, blobs = describe(model), [], []
     for name, binary in wanted.items():
-        if name not in known:
-            raise InvalidInput(f"There is no output {quoted(name)}. The outputs are: {', '.join(known)}.")
         tensor: dict[str, Any] = known[name] | {"shape": [len(answers), *known[name]["shape"][1:]]}
         column = _column(name, answers)
         if binary:

@@ -1,29 +1,56 @@
 """The Open Inference Protocol's REST routes, under /v2."""
 
+from typing import Any
+
 import orjson
-from flask import Blueprint, Response, request
+from flask import Blueprint, Request, Response, request
 
 import paceptron
 from paceptron.errors import Unreadable
+from paceptron.inputs.json_text import parse_json
 from paceptron.limits import Limits
-from paceptron.model import Answers
+from paceptron.model import Answers, Model
 from service.api.answerer import Answerer
-from service.api.bodies import json_reply, parse_json, read_body
+from service.api.bodies import json_reply, read_body
 from service.api.registry import Registry
 from service.api.schemas import load
+from service.api.sizing import ReplySize
 from service.api.v2 import outputs
-from service.api.v2.tensors import InferenceRequest, parameter, read_tensors
+from service.api.v2.metadata import configuration, index_entry, metadata
+from service.api.v2.schemas import InferenceRequest, parameter
+from service.api.v2.tensors import is_upright_row, read_tensors
+from service.runtime.admission import admit_heavy
 from service.telemetry import log
 
 JSON_LENGTH = "Inference-Header-Content-Length"
+EXTENSIONS = ("binary_tensor_data", "model_configuration")
+FEW_INPUTS = 100  # marshmallow takes a few milliseconds over so many
 REQUEST = InferenceRequest()
 
 
-def _json_length(body: bytes) -> int:
-    length = request.headers.get(JSON_LENGTH, str(len(body)))
+def _read_request(incoming: Request, limits: Limits) -> tuple[dict[str, Any], memoryview]:
+    """The validated JSON that starts the body, and the binary tensors that follow it."""
+    body = read_body(incoming, limits)
+    length = incoming.headers.get(JSON_LENGTH, str(len(body)))
     if not (length.isdecimal() and len(length) < 19 and int(length) <= len(body)):
         raise Unreadable(f"Expected {JSON_LENGTH} to be the length of the JSON that starts the body.")
-    return int(length)
+    document = parse_json(body[: int(length)], limits)
+    inputs = document.get("inputs") if isinstance(document, dict) else None
+    if isinstance(inputs, list) and len(inputs) > FEW_INPUTS:
+        admit_heavy()
+    return load(REQUEST, document), memoryview(body)[int(length) :]
+
+
+def _wanted(asked: dict[str, Any], model: Model) -> dict[str, bool]:
+    """The names of the outputs to send, each with whether it goes as binary."""
+    binary = parameter(asked, "binary_data_output", False)
+    if asked.get("outputs"):
+        wanted = {output["name"]: parameter(output, "binary_data", binary) for output in asked["outputs"]}
+        outputs.check_names(wanted)
+        return wanted
+    if parameter(asked, "content_type") == "np" and is_upright_row(asked["inputs"], model.schema):
+        return {"prediction": binary}  # MLServer's NumPy codec decodes only a reply with one output
+    return dict.fromkeys(outputs.DEFAULT, binary)
 
 
 def routes(registry: Registry, answerer: Answerer, limits: Limits) -> Blueprint:
@@ -32,23 +59,21 @@ def routes(registry: Registry, answerer: Answerer, limits: Limits) -> Blueprint:
     @blueprint.get("")
     @blueprint.get("/")
     def server() -> Response:
-        return json_reply(
-            {"name": "paceptron", "version": paceptron.__version__, "extensions": ["binary_tensor_data"]}
-        )
+        return json_reply({"name": "paceptron", "version": paceptron.__version__, "extensions": EXTENSIONS})
+
+    @blueprint.post("/repository/index")
+    def index() -> Response:
+        return json_reply(list(map(index_entry, registry.live().values())))
 
     @blueprint.get("/models/<name>")
     @blueprint.get("/models/<name>/versions/<version>")
-    def metadata(name: str, version: str | None = None) -> Response:
-        model = registry.get(name, version)
-        features = model.schema.features
-        inputs = [{"name": "features", "datatype": "FP64", "shape": [-1, len(features)]}]
-        if model.schema.category_columns:
-            inputs = [
-                {"name": f.name, "datatype": "BYTES" if f.categories else "FP64", "shape": [-1]}
-                for f in features
-            ]
-        about = {"name": name, "versions": [model.version], "platform": "paceptron"}
-        return json_reply(about | {"inputs": inputs, "outputs": list(outputs.describe(model).values())})
+    def about(name: str, version: str | None = None) -> Response:
+        return json_reply(metadata(registry.get(name, version)))
+
+    @blueprint.get("/models/<name>/config")
+    @blueprint.get("/models/<name>/versions/<version>/config")
+    def config(name: str, version: str | None = None) -> Response:
+        return json_reply(configuration(registry.get(name, version)))
 
     @blueprint.get("/models/<name>/ready")
     @blueprint.get("/models/<name>/versions/<version>/ready")
@@ -58,21 +83,17 @@ def routes(registry: Registry, answerer: Answerer, limits: Limits) -> Blueprint:
     @blueprint.post("/models/<name>/infer")
     @blueprint.post("/models/<name>/versions/<version>/infer")
     def infer(name: str, version: str | None = None) -> Response:
-        model, line = registry.get(name, version), log.line_of(request.environ)
+        incoming: Request = request._get_current_object()  # type: ignore[attr-defined]
+        model, line = registry.get(name, version), log.line_of(incoming.environ)
         line.update(model=name, version=model.version)
-        body = read_body(request, limits)
-        split = _json_length(body)
-        asked = load(REQUEST, parse_json(body[:split], limits))
-        given = read_tensors(asked["inputs"], memoryview(body)[split:], model.schema, limits)
-
-        binary = parameter(asked, "binary_data_output", False)
-        wanted = {
-            output["name"]: parameter(output, "binary_data", binary) for output in asked.get("outputs") or ()
-        }
-        answers = Answers.joined(answerer.answer(model, given, line, probabilities="predict_proba" in wanted))
-        tensors, blob = outputs.write_tensors(
-            model, answers, wanted or dict.fromkeys(outputs.DEFAULT, binary)
+        asked, binary = _read_request(incoming, limits)
+        given = read_tensors(asked["inputs"], binary, model.schema, limits)
+        wanted = _wanted(asked, model)
+        probabilities = "predict_proba" in wanted
+        parts = ReplySize(model, limits, probabilities).admitted(
+            given, answerer.answer(model, given, line, probabilities=probabilities)
         )
+        tensors, blob = outputs.write_tensors(model, Answers.joined(parts), wanted)
         reply = {"model_name": name, "model_version": model.version, "outputs": tensors}
         if asked.get("id") is not None:
             reply["id"] = asked["id"]

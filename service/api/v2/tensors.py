@@ -2,83 +2,19 @@
 
 import math
 import struct
-from collections.abc import Mapping
 from itertools import chain
 from typing import Any
 
 import numpy as np
-from marshmallow import EXCLUDE, Schema, ValidationError, fields, validate
 from numpy.typing import NDArray
 
 from paceptron.errors import InvalidInput, quoted
 from paceptron.inputs.form import Input, Matrix
-from paceptron.inputs.records import Records
+from paceptron.inputs.records import Columns, Records, check_row_count
+from paceptron.inputs.values import GRID_SIDE
 from paceptron.limits import Limits
 from paceptron.model.schema import Schema as ModelSchema
-from service.api.schemas import check_row_count
-
-DTYPES = {"BOOL": "?"} | {
-    f"{name}{bits}": f"<{code}{bits // 8}"
-    for name, code in (("INT", "i"), ("UINT", "u"), ("FP", "f"))
-    for bits in (8, 16, 32, 64)
-    if (name, bits) != ("FP", 8)
-}
-
-
-class ShortList(fields.List[Any]):
-    """marshmallow checks a list's length only after it has loaded every item, however many."""
-
-    def __init__(self, inner: fields.Field[Any], most: int, **options: Any) -> None:
-        super().__init__(inner, metadata={"maxItems": most}, **options)
-
-    def _deserialize(
-        self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any
-    ) -> Any:
-        if isinstance(value, list) and len(value) > self.metadata["maxItems"]:
-            raise ValidationError(f"expected at most {self.metadata['maxItems']} items, got {len(value)}")
-        return super()._deserialize(value, attr, data, **kwargs)
-
-
-class Lenient(Schema):
-    """The protocol lets clients add parameters of their own."""
-
-    class Meta:
-        unknown = EXCLUDE
-
-
-class Parameters(Lenient):
-    binary_data_size = fields.Integer(strict=True, validate=validate.Range(0))
-    binary_data = fields.Boolean()
-    binary_data_output = fields.Boolean()
-    classification = fields.Integer(
-        validate=validate.Equal(0, error="Triton's classification is not supported")
-    )
-
-
-class InputTensor(Lenient):
-    name = fields.String(required=True)
-    shape = ShortList(
-        fields.Integer(strict=True, validate=validate.Range(1)), 3, required=True, validate=validate.Length(1)
-    )
-    datatype = fields.String(required=True, validate=validate.OneOf([*DTYPES, "BYTES"]))
-    data = fields.Raw(allow_none=True, metadata={"type": "array", "items": {}})
-    parameters = fields.Nested(Parameters, allow_none=True)
-
-
-class RequestedOutput(Lenient):
-    name = fields.String(required=True)
-    parameters = fields.Nested(Parameters, allow_none=True)
-
-
-class InferenceRequest(Lenient):
-    id = fields.String(allow_none=True)
-    parameters = fields.Nested(Parameters, allow_none=True)
-    inputs = ShortList(fields.Nested(InputTensor), 4096, required=True, validate=validate.Length(1))
-    outputs = ShortList(fields.Nested(RequestedOutput), 16, allow_none=True)
-
-
-def parameter(holder: dict[str, Any], name: str, default: Any = None) -> Any:
-    return (holder.get("parameters") or {}).get(name, default)
+from service.api.v2.schemas import DTYPES, parameter
 
 
 def _texts(raw: memoryview, count: int) -> list[str]:
@@ -130,16 +66,24 @@ def _unpack(tensors: list[dict[str, Any]], binary: memoryview) -> list[list[Any]
     return found
 
 
+def is_upright_row(tensors: list[dict[str, Any]], schema: ModelSchema) -> bool:
+    """Whether the input is one row shaped [n, 1], as MLServer's NumPy codec sends an array of one dimension."""
+    width = len(schema.features)
+    return _holds_rows(tensors, schema) and width > 1 and tensors[0]["shape"] == [width, 1]
+
+
+def _holds_rows(tensors: list[dict[str, Any]], schema: ModelSchema) -> bool:
+    return len(tensors) == 1 and schema.find(tensors[0]["name"]) is None
+
+
 def _row_count(tensor: dict[str, Any], schema: ModelSchema) -> int:
     width, shape = len(schema.features), tensor["shape"]
-    for row_shape in [width], *[[8, 8]] * schema.takes_pictures:
-        if row_shape in (shape, shape[1:]):
-            return int(math.prod(shape)) // width
-    raise InvalidInput(f"Expected {quoted(tensor['name'])} to have the shape [rows, {width}], got {shape}.")
-
-
-def _as_json(values: list[Any] | NDArray[Any]) -> list[Any]:
-    return values if isinstance(values, list) else [None if v != v else v for v in values.tolist()]
+    row_shapes = [[width], [GRID_SIDE, GRID_SIDE]] if schema.takes_pictures else [[width]]
+    if shape not in [*row_shapes, [width, 1]] and shape[1:] not in row_shapes:
+        raise InvalidInput(
+            f"Expected {quoted(tensor['name'])} to have the shape [rows, {width}], got {shape}."
+        )
+    return int(math.prod(shape)) // width
 
 
 def read_tensors(
@@ -147,14 +91,13 @@ def read_tensors(
 ) -> Input:
     """One tensor holds whole rows, whatever its name. Tensors named for features hold a column each."""
     width, names = len(schema.features), [tensor["name"] for tensor in tensors]
-    if len(tensors) == 1 and schema.find(names[0]) is None:
+    if _holds_rows(tensors, schema):
         check_row_count(_row_count(tensors[0], schema), limits)
         (values,) = _unpack(tensors, binary)
-        if not isinstance(values, list) and values.dtype != bool and not schema.category_columns:
-            with np.errstate(invalid="ignore"):  # a signalling NaN, which the model's rules refuse
-                return Matrix(values.astype(float).reshape(-1, width))
-        values = _as_json(values)
-        return Records([values[at : at + width] for at in range(0, len(values), width)], schema)
+        if isinstance(values, list):
+            return Records([values[at : at + width] for at in range(0, len(values), width)], schema)
+        rows = values.reshape(-1, width)
+        return Records(rows, schema) if rows.dtype == bool or schema.category_columns else Matrix(rows)
     count = tensors[0]["shape"][0]
     check_row_count(count, limits)
     if len(set(names)) < len(names) or any(
@@ -163,5 +106,4 @@ def read_tensors(
         raise InvalidInput(
             f"Expected one input a column, each named once and with the shape [{count}] or [{count}, 1]."
         )
-    columns = map(_as_json, _unpack(tensors, binary))
-    return Records([dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)], schema)
+    return Columns(dict(zip(names, _unpack(tensors, binary), strict=True)), schema)
