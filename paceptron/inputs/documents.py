@@ -99,6 +99,10 @@ def refuse_other_orients(document: dict[str, Any]) -> None:
 def in_form(document: object, takes_pictures: bool = False) -> tuple[str, dict[str, Any]]:
     """Which of `FORMS` a document has, and the document as an object with that key."""
     if isinstance(document, list):
+        if document and not isinstance(document[0], list | dict):
+            raise InvalidInput(
+                'Expected a list of rows, got a list of values. Send one row as {"features": row}.'
+            )
         return "instances", {"instances": document}
     came = described(document)
     if isinstance(document, dict):

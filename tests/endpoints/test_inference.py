@@ -97,7 +97,7 @@ def test_mlservers_request_forms(server, inputs):
     ("changes", "words"),
     [
         ({"shape": [2, 64]}, "calls for 128 values"),
-        ({"shape": [64, 1]}, "shape [rows, 64]"),
+        ({"shape": [32, 2]}, "shape [rows, 64]"),
         ({"shape": [2, 64], "data": [ZERO[1:], [*ZERO, 0]]}, "calls for 128 values"),
         ({"shape": [0, 64], "data": []}, "shape"),
         ({"datatype": "FP8"}, "datatype"),

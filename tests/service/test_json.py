@@ -23,7 +23,9 @@ VALUES = st.recursive(
 
 
 def read_rows(schema, rows):
-    return np.vstack([block.X for block in Records(rows, schema).sound_blocks(most_rows=4)])
+    X = np.vstack([block.X for block in Records(rows, schema).sound_blocks(most_rows=4)])
+    schema.check(X)
+    return X
 
 
 @given(
