@@ -23,12 +23,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from paceptron.monitoring import location
     from service.runtime.server import serve
     from service.settings import Settings
 
     flags = {name: getattr(args, name) for name in ("host", "port", "workers", "models")}
-    serve(
-        replace(
-            Settings.from_environment(os.environ), **{k: v for k, v in flags.items() if v not in (None, "")}
-        )
-    )
+    given = {name: value for name, value in flags.items() if value not in (None, "")}
+    settings = replace(Settings.from_environment(os.environ), **given)
+    if settings.database is None:
+        settings = replace(settings, database=location.default_for_serving())
+    serve(settings)

@@ -2,16 +2,28 @@
 
 import os
 
-from flask import Flask
+from flask import Flask, Request
+from werkzeug.routing import MapAdapter
 
 from paceptron.store import Store
-from service.api import access, describe, pages, predict, probes, problems
+from service.api import access, describe, pages, placing, predict, probes, problems
 from service.api.answerer import Answerer
 from service.api.registry import Registry
 from service.api.v2 import routes as inference
 from service.settings import Settings
 from service.telemetry.metrics import Metrics
 from service.telemetry.observer import observed
+
+
+class AnyHost(Flask):
+    """Routes by the path alone. werkzeug would also parse the Host header, slowly, and refuse an odd one."""
+
+    def create_url_adapter(self, request: Request | None) -> MapAdapter | None:
+        if request is None:
+            return super().create_url_adapter(request)
+        return MapAdapter(
+            self.url_map, "", request.root_path, "", request.scheme, request.path, request.method
+        )
 
 
 def create_app(settings: Settings | None = None) -> Flask:
@@ -21,16 +33,20 @@ def create_app(settings: Settings | None = None) -> Flask:
     registry = Registry(Store.open(settings.models), metrics)
     answerer = Answerer(metrics)
 
-    app = Flask(__name__, static_folder=None)
+    app = AnyHost(__name__, static_folder=None)
     app.url_map.merge_slashes = False  # which would answer a POST with a redirect
     app.register_blueprint(predict.routes(registry, answerer, settings.limits))
     app.register_blueprint(inference.routes(registry, answerer, settings.limits))
     app.register_blueprint(describe.routes(registry, metrics, settings))
     app.register_blueprint(probes.routes())
     app.register_blueprint(pages.routes())
-    app.register_error_handler(Exception, lambda error: problems.handle(error, list(registry.live())))
-    if settings.api_keys:
-        access.require_keys(app, settings.api_keys)
+    # Some routes need no key, so with keys a 404 names no model.
+    app.register_error_handler(
+        Exception, lambda error: problems.handle(error, () if settings.api_keys else registry.names())
+    )
+    if settings.api_keys or settings.feedback_keys:
+        app.before_request(access.Keys(settings).check)
+    app.before_request(placing.place_request)
     if settings.cors_origins:
         access.allow_origins(app, settings.cors_origins)
     app.wsgi_app = observed(app.wsgi_app, metrics)  # type: ignore[method-assign, assignment]

@@ -20,16 +20,21 @@ from paceptron.errors import (
     Unsupported,
     quoted,
 )
+from paceptron.monitoring.errors import Full, Unavailable
 from service.telemetry import log
 
 PROBLEM = "application/problem+json"
 STATUS: dict[type[PaceptronError], int] = {
     Unreadable: 400,
     UnknownModel: 404,
+    Full: 409,
     TooLarge: 413,
     Unsupported: 415,
     InvalidInput: 422,
+    Unavailable: 503,
 }
+RETRY_SECONDS = "5"  # for a database that is out of reach
+MAX_FRAMES = 20  # of a traceback, so that a log line fits in one write to a pipe
 # Python 3.13 renamed these.
 TITLES = {413: "Content Too Large", 414: "URI Too Long", 422: "Unprocessable Content"}
 
@@ -63,14 +68,24 @@ def _detail(error: PaceptronError) -> str:
 
 
 def handle(error: Exception, models: Sequence[str]) -> Response:
-    """The reply to any exception that a request raised."""
+    """The reply to any exception that a request raised. `models` are those that a 404 may name."""
+    reply = _reply_to(error, models)
+    # Flask keeps a routing error on the request, and its traceback leads back to the request.
+    error.__traceback__ = None
+    return reply
+
+
+def _reply_to(error: Exception, models: Sequence[str]) -> Response:
     for kind, status in STATUS.items():
         if isinstance(error, kind):
-            return _reply(status, _detail(error), error.faults if isinstance(error, InvalidInput) else ())
+            reply = _reply(status, _detail(error), error.faults if isinstance(error, InvalidInput) else ())
+            if status == 503:
+                reply.headers["Retry-After"] = RETRY_SECONDS
+            return reply
     if isinstance(error, HTTPException):
         detail = error.description or ""
         if isinstance(error, NotFound):
-            routes = ", ".join(f"/predict/{name}" for name in models)
+            routes = ", ".join(f"/predict/{name}" for name in models or ["<name>"])
             detail = f"There is nothing at {quoted(request.path)}. Post rows to {routes}, or see /docs."
         elif isinstance(error, MethodNotAllowed):
             detail = f"This route takes {', '.join(sorted(error.valid_methods or ()))}, not {request.method}."
@@ -78,7 +93,8 @@ def handle(error: Exception, models: Sequence[str]) -> Response:
         reply.headers.extend(header for header in error.get_headers() if header[0] != "Content-Type")
         return reply
     # An exception's message may quote feature values, so the log gets only its kind and its place.
-    frames = [f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)]
+    stack = traceback.extract_tb(error.__traceback__, -MAX_FRAMES)
+    frames = [f"{frame.filename}:{frame.lineno}" for frame in stack]
     log.line_of(request.environ).update(error=type(error).__name__, traceback=frames)
     cause = "That stored version cannot be loaded" if isinstance(error, StoreError) else "The service failed"
     return _reply(500, f"{cause}. This is not your mistake: give the operator this reply's X-Request-ID.")

@@ -19,6 +19,7 @@ from service.settings import Settings
 
 Result = TypeVar("Result")
 
+REFUSAL = "paceptron.refusal"  # in the environ of a request whose body was not read: the error to raise
 LOOP_BYTES = 256 * 1024  # the largest body that is decoded on the loop
 LOOP_MICROSECONDS = 5000
 MICROSECONDS_TO_READ_A_VALUE = 0.03
@@ -87,6 +88,12 @@ def move_to(wanted: Lane) -> None:
     if admission.threads[wanted].fullness() >= 1 or not admission.replies.fits(0):
         raise Busy
     raise _Move(wanted)
+
+
+def leave_loop(wanted: Lane) -> None:
+    """Go on in the lane `wanted`, or on whichever thread the request has already."""
+    if lane() is Lane.LOOP:
+        move_to(wanted)
 
 
 def admit_heavy() -> None:

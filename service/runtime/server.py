@@ -6,6 +6,7 @@ import shutil
 import socket
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable
 from typing import Any
 from wsgiref.types import WSGIApplication
@@ -13,14 +14,14 @@ from wsgiref.types import WSGIApplication
 from gunicorn.app.base import BaseApplication
 
 from paceptron.errors import SettingError
-from service.runtime.bridge import Bridge
 from service.runtime.cpus import usable_cpus
-from service.runtime.worker import Worker
 from service.settings import Settings
+
+BACKLOG = 2048  # connections that wait to be accepted
 
 
 class Gunicorn(BaseApplication):  # type: ignore[misc]
-    def __init__(self, app: Bridge, options: dict[str, Any]) -> None:
+    def __init__(self, app: object, options: dict[str, Any]) -> None:
         self.app, self.options = app, options
         super().__init__()
 
@@ -28,7 +29,7 @@ class Gunicorn(BaseApplication):  # type: ignore[misc]
         for name, value in self.options.items():
             self.cfg.set(name, value)
 
-    def load(self) -> Bridge:
+    def load(self) -> object:
         return self.app
 
 
@@ -36,7 +37,9 @@ def _listen(host: str, port: int) -> socket.socket:
     """Bind here, since gunicorn would retry for seconds and then fail with no advice."""
     try:
         return socket.create_server(
-            (host.strip("[]"), port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+            (host.strip("[]"), port),
+            backlog=BACKLOG,
+            family=socket.AF_INET6 if ":" in host else socket.AF_INET,
         )
     except (OSError, TypeError) as error:
         cause = str(getattr(error, "strerror", error)).split(" (")[0]
@@ -60,8 +63,13 @@ def serve(settings: Settings, factory: Callable[[Settings], WSGIApplication] = _
     os.environ["PROMETHEUS_MULTIPROC_DIR"] = scratch
     for variable in "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS":
         os.environ.setdefault(variable, "1")  # the workers already fill the CPUs
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # remarks on a picture's odd metadata
     try:
         gc.disable()
+        # These import numpy, which reads the environment.
+        from service.runtime.bridge import Bridge
+        from service.runtime.worker import Worker
+
         app = Bridge(factory(settings), settings)
         gc.freeze()  # so that collections in a worker neither scan nor copy what it shares with the others
         gc.enable()
@@ -73,8 +81,7 @@ def serve(settings: Settings, factory: Callable[[Settings], WSGIApplication] = _
             "bind": f"fd://{listener.detach()}",
             "workers": workers,
             "worker_class": Worker,
-            "http_parser": "python",  # the optional C parser drops large bodies on kept-alive connections
-            "asgi_lifespan": "off",
+            "backlog": BACKLOG,
             "keepalive": settings.keepalive,
             "graceful_timeout": settings.graceful_timeout,
             "worker_tmp_dir": scratch,

@@ -1,22 +1,103 @@
-"""JSON lines on standard output. Nothing from a request's body, path or query goes into one."""
+"""JSON lines on standard output. Nothing from a request's body, path or query goes into one.
 
+A line never holds up a request: it is dropped, and counted, sooner than that.
+"""
+
+import atexit
 import os
-from contextlib import suppress
+import select
+import stat
+import threading
+import time
+from collections import deque
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 from wsgiref.types import WSGIEnvironment
 
 import orjson
 
 LINE = "paceptron.log"
+STDOUT = 1
+MAX_WAITING_LINES = 10_000
+PAUSE_SECONDS = 0.02
+LAST_SECONDS = 0.5  # for the lines that are still waiting when the process ends
+
+
+class _Output:
+    """A file is written at once. A pipe, socket or terminal waits for its reader, so a thread writes to it."""
+
+    def __init__(self) -> None:
+        self._waiting: deque[bytes] = deque()
+        self._dropped, self._counting = 0, threading.Lock()
+        self._ending = False
+        self._writer: threading.Thread | None = None
+        if _may_block():
+            self._writer = threading.Thread(target=self._keep_writing, daemon=True)
+            self._writer.start()
+            atexit.register(self._finish, self._writer)
+
+    def add(self, line: bytes) -> None:
+        if self._writer is None:
+            self._write(line)
+        elif len(self._waiting) < MAX_WAITING_LINES:
+            self._waiting.append(line)
+        else:
+            self._drop(1)
+
+    def take_dropped(self) -> int:
+        with self._counting:
+            dropped, self._dropped = self._dropped, 0
+        return dropped
+
+    def _drop(self, count: int) -> None:
+        with self._counting:
+            self._dropped += count
+
+    def _write(self, lines: bytes) -> None:
+        try:
+            while lines:
+                lines = lines[os.write(STDOUT, lines) :]
+        except OSError:  # a full disk or a closed pipe
+            self._drop(lines.count(b"\n"))
+
+    def _keep_writing(self) -> None:
+        while self._waiting or not self._ending:
+            if not self._waiting:
+                time.sleep(PAUSE_SECONDS)
+                continue
+            lines = self._waiting.popleft()
+            # A pipe takes so many bytes in one piece, so workers' lines do not mix.
+            while self._waiting and len(lines) + len(self._waiting[0]) <= select.PIPE_BUF:
+                lines += self._waiting.popleft()
+            self._write(lines)
+
+    def _finish(self, writer: threading.Thread) -> None:
+        self._ending = True
+        writer.join(LAST_SECONDS)
+
+
+def _may_block() -> bool:
+    try:
+        return not stat.S_ISREG(os.fstat(STDOUT).st_mode)
+    except OSError:
+        return False
+
+
+@cache
+def _output_of(process: int) -> _Output:
+    """One for each process, since a thread does not survive a fork."""
+    return _Output()
 
 
 def write(event: str, fields: dict[str, Any]) -> None:
-    line = orjson.dumps(
-        {"time": datetime.now(UTC), "event": event, **fields}, option=orjson.OPT_APPEND_NEWLINE
-    )
-    with suppress(OSError):  # a full disk or a closed pipe must not cost a request its answer
-        os.write(1, line)  # in one call, so that workers' lines do not mix
+    line = {"time": datetime.now(UTC), "event": event, **fields}
+    _output_of(os.getpid()).add(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+
+
+def take_dropped() -> int:
+    """How many lines were dropped since the last call."""
+    return _output_of(os.getpid()).take_dropped()
 
 
 def line_of(environ: WSGIEnvironment) -> dict[str, Any]:

@@ -33,6 +33,8 @@ def observed(app: WSGIApplication, metrics: Metrics) -> WSGIApplication:
             )
             line.update(route=route, status=code, ms=round(seconds * 1000, 3))
             log.write("request", line)
+            if dropped := log.take_dropped():
+                metrics.log_dropped(dropped)
             metrics.request(route, method, code, seconds)
             headers += ("X-Request-ID", request_id), ("X-Content-Type-Options", "nosniff")
             return start_response(status, headers, exc_info)

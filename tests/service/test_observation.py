@@ -16,7 +16,7 @@ def test_metrics_add_up_across_workers(start_server):
     with ThreadPoolExecutor(6) as clients:
         replies = list(clients.map(lambda body: server.post("/predict/tumor", json=body).json(), bodies))
     answers = [answer for reply in replies for answer in reply.get("predictions", [reply])]
-    server.request("BREW", "/secret-path")
+    server.request("PROPFIND", "/secret-path")
 
     text = server.get("/metrics").text
     found = {
@@ -55,7 +55,7 @@ def test_each_request_has_one_log_line_and_no_value_reaches_it(start_server):
 def test_our_own_fault_is_a_500_whose_log_line_has_the_place_but_not_the_message(
     monkeypatch, capfd, tmp_path
 ):
-    monkeypatch.setattr(Model, "predict", lambda _, X: int(f"row {X[0, 0]}"))
+    monkeypatch.setattr(Model, "answer", lambda *_, **__: int(f"row {MALIGNANT[0]}"))
     reply = create_app(Settings(tmp_path)).test_client().post("/predict/tumor", json={"features": MALIGNANT})
     assert (reply.status_code, reply.mimetype) == (500, "application/problem+json")
     out, err = capfd.readouterr()

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from paceptron.errors import SettingError
+from paceptron.store.artifact import FORMAT
 from service.runtime.cpus import usable_cpus
 from service.settings import Settings
 from tests.samples import ZERO, publish_toy
@@ -21,7 +22,7 @@ def one_line(run):
 
 def newer_format(folder):
     manifest = json.loads((folder / "manifest.json").read_text())
-    (folder / "manifest.json").write_text(json.dumps(manifest | {"format": 2}))
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"format": FORMAT + 1}))
 
 
 @pytest.mark.parametrize(
