@@ -10,11 +10,11 @@ from marshmallow import Schema, ValidationError, fields, validate
 
 from paceptron.errors import SettingError, quoted
 from paceptron.limits import Limits
+from paceptron.monitoring import location
 
 PREFIX = "PACEPTRON_"
 ORIGIN = re.compile(r"\*|https?://[^/\s?#*@]+")
-DATABASE = re.compile(r"off|sqlite:///.+|postgres(ql)?://.*")
-SECRETS = ("API_KEYS", "FEEDBACK_KEYS", "DATABASE")  # whose values no message may quote
+SECRETS = ("API_KEYS", "FEEDBACK_KEYS")  # whose values no message may quote
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Settings:
     body_timeout: int = 30  # seconds for a request's head to arrive, and as many again for its body
     keepalive: int = 75  # seconds that an idle connection stays open; longer than a proxy's 60
     graceful_timeout: int = 8  # seconds for requests in flight after SIGTERM; shorter than Docker's 10
-    database: str | None = field(default=None, repr=False)  # sqlite:///PATH, a postgresql:// URL, or off
+    database: str | None = field(default=None, repr=False)  # sqlite:///PATH, a postgresql:// URL; None or "off" for none
     feedback_keys: tuple[str, ...] = field(default=(), repr=False)  # none lets `api_keys` send feedback
     max_cases: int = 1_000_000  # labelled cases kept for each model
     max_waiting: int = 128  # requests that may wait for each of a worker's threads
@@ -93,12 +93,6 @@ def _origins(text: str) -> tuple[str, ...]:
     return origins
 
 
-def _database(url: str) -> str:
-    if not DATABASE.fullmatch(url):
-        raise ValidationError("must be sqlite:///PATH, a postgresql:// URL, or off")
-    return url
-
-
 class _Environment(Schema):
     models = fields.Function(deserialize=lambda path: Path(path))
     host = fields.String()
@@ -113,7 +107,7 @@ class _Environment(Schema):
     body_timeout = _whole(1, 86400)
     keepalive = _whole(1, 86400)
     graceful_timeout = _whole(1, 86400)
-    database = fields.Function(deserialize=_database)
+    database = fields.Function(deserialize=location.checked)
     feedback_keys = fields.Function(deserialize=_keys)
     feedback_keys_file = fields.Function(deserialize=_key_file)
     max_cases = _whole(1)

@@ -70,8 +70,8 @@ def _detail(error: PaceptronError) -> str:
 def handle(error: Exception, models: Sequence[str]) -> Response:
     """The reply to any exception that a request raised. `models` are those that a 404 may name."""
     reply = _reply_to(error, models)
-    # Flask keeps a routing error on the request, and its traceback leads back to the request.
-    error.__traceback__ = None
+    # Flask keeps a routing error on the request, and its tracebacks lead back to the request.
+    error.__traceback__ = error.__context__ = None
     return reply
 
 

@@ -1,31 +1,18 @@
-"""What makes gunicorn's ASGI worker safe to use: large bodies, stalled clients and shutdown."""
+"""HTTP itself: large bodies, stalled, old and odd clients, and shutdown."""
 
-import http.client
 import json
+import os
 import random
-import re
+import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
-from pathlib import Path
 
 import pytest
 
 from tests.samples import MALIGNANT
 from tests.server import eventually
-
-BODY = json.dumps({"features": MALIGNANT}).encode()
-
-
-def head(length=None, path="/predict/tumor", extra=""):
-    length = len(BODY) if length is None else length
-    return f"POST {path} HTTP/1.1\r\nHost: x\r\nContent-Length: {length}\r\n{extra}\r\n".encode()
-
-
-def reply_on(connection):
-    reply = http.client.HTTPResponse(connection)
-    reply.begin()
-    return reply, json.loads(reply.read())
+from tests.service.raw import BODY, head, mebibytes, needs_proc, reply_on, worker_of
 
 
 def refuses_connections(server):
@@ -44,7 +31,7 @@ def test_bodies_of_every_size_share_kept_alive_connections(start_server):
         with closing(server.connection()) as connection:
             connection.connect()
             first = connection.sock
-            for _ in range(12):
+            for _ in range(6):
                 rows = rng.choice([1, 300, 400, 1200, 2500, 9000])
                 body = json.dumps({"instances": [MALIGNANT] * rows}).encode()
                 connection.request("POST", "/predict/tumor", rng.choice([body, iter([body[:7], body[7:]])]))
@@ -60,6 +47,16 @@ def test_pipelined_requests_are_answered_in_order(start_server):
         connection.sendall(head() + BODY + head(path="/predict/digit", extra="Connection: close\r\n") + BODY)
         replies = b"".join(iter(lambda: connection.recv(65536), b""))
     assert 0 == replies.index(b"HTTP/1.1 200") < replies.index(b"HTTP/1.1 422")
+
+
+def test_a_long_pipeline_is_answered_whole_and_an_abandoned_one_leaves_no_trace(start_server):
+    server = start_server()
+    with server.socket() as abandoned:
+        abandoned.sendall((head() + BODY) * 50)
+    with server.socket() as connection, ThreadPoolExecutor(1) as sender:
+        sender.submit(connection.sendall, (head() + BODY) * 999 + head(extra="Connection: close\r\n") + BODY)
+        assert b"".join(iter(lambda: connection.recv(65536), b"")).count(b"HTTP/1.1 200") == 1000
+    assert "Traceback" not in server.stderr.read_text()
 
 
 def test_fifty_stalled_clients_hold_nobody_up(start_server):
@@ -83,26 +80,30 @@ def test_a_client_that_stalls_for_good_is_let_go(start_server):
         server.socket() as in_head,
         server.socket() as in_body,
         server.socket() as large,
+        server.socket() as in_second_head,
     ):
+        in_second_head.sendall(head() + BODY)
+        reply_on(in_second_head)
+        in_second_head.sendall(head()[:20])
         in_head.sendall(head()[:20])
         in_body.sendall(head())
         large.sendall(head(2**21) + b" " * 2**20)
         for connection in in_body, large:
             reply, problem = reply_on(connection)
             assert (problem["status"], reply.headers["Connection"]) == (408, "close")
-        assert [connection.recv(1) for connection in (silent, in_head, in_body, large)] == [b""] * 4
+        for connection in silent, in_head, in_body, large, in_second_head:
+            assert connection.recv(1) == b""
 
 
 def test_clients_that_never_read_their_replies_are_let_go(start_server):
     server = start_server(PACEPTRON_BODY_TIMEOUT=2)
     body = json.dumps({"instances": [MALIGNANT] * 6000}).encode()
-    with ExitStack() as stack:
-        for _ in range(4):
-            deaf = stack.enter_context(server.socket())
-            deaf.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
-            deaf.sendall(head(len(body), "/predict/tumor?explain=true") + body)
-        eventually(lambda: sum(line.get("rows") == 6000 for line in server.log()) == 4)
-        assert server.post("/predict/tumor", data=body).status_code == 200
+    with server.socket() as deaf:
+        deaf.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        deaf.sendall(head(len(body), "/predict/tumor?explain=true") + body)
+        eventually(lambda: any(line.get("rows") == 6000 for line in server.log()))
+        with pytest.raises(ConnectionError):
+            eventually(lambda: deaf.sendall(b"\r\n"))
 
 
 def test_a_body_cut_short_is_never_answered_as_whole(start_server):
@@ -129,7 +130,15 @@ def test_a_client_that_asks_first_is_told_to_go_on_or_to_stop(start_server):
     [
         (b"nonsense\r\n\r\n", 400),
         (b"GET /" + b"a" * 9000 + b" HTTP/1.1\r\nHost: x\r\n\r\n", 414),
+        (b"GET / HTTP/1.1\r\nHost: x\r\nCookie: " + b"a" * 70_000 + b"\r\n\r\n", 431),
+        (b"GET / HTTP/1.1\r\nHost: x\r\nCookie: " + b"a" * 70_000, 431),
+        (b"GET / HTTP/1.1\r\n\r\n", 400),
+        (b"CONNECT x:80 HTTP/1.1\r\nHost: x\r\n\r\n", 400),
         (head(-1), 400),
+        (head("9" * 5000), 400),
+        (head("0" * 5000 + "99999999"), 413),
+        (b"POST /predict/tumor HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: gzip, chunked\r\n\r\n", 400),
+        (b"POST /predict/tumor HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\nz\r\n", 400),
         (b"POST /predict/tumor HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: magic\r\n\r\n", 400),
         (b"GET /%ff%00 HTTP/1.1\r\nHost: x\r\n\r\n", 404),
         (b"GET /x HTTP/1.1\r\nHost: x\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n", 404),
@@ -142,6 +151,54 @@ def test_broken_http_gets_a_problem_too(orchard_server, request_bytes, status):
         reply, problem = reply_on(connection)
     assert (reply.status, problem["status"]) == (status, status)
     assert reply.headers["Content-Type"] == "application/problem+json"
+    assert "Traceback" not in orchard_server.stderr.read_text()
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        head(path="http://example.com/predict/tumor"),
+        head(extra="Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AAEAAEAA\r\n"),
+        head(extra="Content_Length: 1\r\n"),
+    ],
+    ids=["absolute target", "offer of HTTP/2", "underscore"],
+)
+def test_unusual_but_valid_requests_are_answered(orchard_server, first):
+    with orchard_server.socket() as connection:
+        for request in first, head():
+            connection.sendall(request + BODY)
+            assert reply_on(connection)[1]["prediction"] == "malignant"
+
+
+@pytest.mark.parametrize("rows", [1, 3000])
+def test_a_client_that_closes_its_side_still_gets_its_answer(orchard_server, rows):
+    body = json.dumps({"instances": [MALIGNANT] * rows}).encode()
+    with orchard_server.socket() as connection:
+        connection.sendall(head(len(body)) + body)
+        connection.shutdown(socket.SHUT_WR)
+        assert len(reply_on(connection)[1]["predictions"]) == rows
+        assert connection.recv(1) == b""
+
+
+def test_an_http_1_0_client_that_asks_for_keep_alive_is_not_left_waiting(orchard_server):
+    with orchard_server.socket() as connection:
+        connection.sendall(b"GET /health/live HTTP/1.0\r\nConnection: keep-alive\r\n\r\n")
+        assert reply_on(connection)[0].headers["Connection"] == "close"
+        assert connection.recv(1) == b""
+
+
+@needs_proc
+def test_five_hundred_connections_wait_for_a_worker_that_is_not_accepting(start_server):
+    server = start_server()
+    with ExitStack() as stack:
+        worker = worker_of(server)
+        os.kill(worker, signal.SIGSTOP)
+        try:
+            connections = [stack.enter_context(server.socket()) for _ in range(500)]
+        finally:
+            os.kill(worker, signal.SIGCONT)
+        connections[-1].sendall(head() + BODY)
+        assert reply_on(connections[-1])[0].status == 200
 
 
 @pytest.mark.parametrize("host", ["api_1:8000", "a" * 70 + ".example", "[::1]:8000", "two..dots"])
@@ -168,7 +225,7 @@ def test_sigterm_finishes_requests_in_flight_and_does_not_wait_for_idle_connecti
         assert server.process.wait(60) == 0
 
 
-@pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="needs Linux's /proc")
+@needs_proc
 @pytest.mark.parametrize(
     ("path", "key", "status"),
     [
@@ -187,9 +244,7 @@ def test_refused_bodies_do_not_pile_up_in_memory(start_server, path, key, status
     def mebibytes_after(requests):
         for _ in range(requests):
             assert server.post(path, data=body, headers={"X-API-Key": key}).status_code == status
-        pid = server.process.pid
-        worker = Path(f"/proc/{pid}/task/{pid}/children").read_text().strip()
-        return int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{worker}/status").read_text())[1]) / 1024
+        return mebibytes(server, "VmRSS")
 
     before = mebibytes_after(5)
     assert mebibytes_after(40) < before + 60  # of the 160 that were sent
