@@ -63,6 +63,7 @@ class Admission:
             try:
                 return job()
             except _Move as move:
+                move.__traceback__ = None  # or it makes a cycle with the frame of Flask's that holds it
                 return move.lane
             finally:
                 _place.reset(token)

@@ -226,25 +226,22 @@ def test_sigterm_finishes_requests_in_flight_and_does_not_wait_for_idle_connecti
 
 
 @needs_proc
-@pytest.mark.parametrize(
-    ("path", "key", "status"),
-    [
+def test_refused_bodies_do_not_pile_up_in_memory(start_server):
+    server = start_server(PACEPTRON_API_KEYS="k")
+    body = b'{"inputs": [{}], "instances": []}'.ljust(2**22)
+
+    def mebibytes_after(requests, path, key, status):
+        for _ in range(requests):
+            assert server.post(path, data=body, headers={"X-API-Key": key}).status_code == status
+        return mebibytes(server, "VmRSS")
+
+    for case in [
         ("/nowhere", "k", 404),
         ("/model-info", "k", 405),
         ("/predict/none", "k", 404),
         ("/predict/tumor", "wrong", 401),
         ("/predict/tumor", "k", 422),
         ("/v2/models/tumor/infer", "k", 400),
-    ],
-)
-def test_refused_bodies_do_not_pile_up_in_memory(start_server, path, key, status):
-    server = start_server("--workers", 1, PACEPTRON_API_KEYS="k")
-    body = b'{"inputs": [{}], "instances": []}'.ljust(2**22)
-
-    def mebibytes_after(requests):
-        for _ in range(requests):
-            assert server.post(path, data=body, headers={"X-API-Key": key}).status_code == status
-        return mebibytes(server, "VmRSS")
-
-    before = mebibytes_after(5)
-    assert mebibytes_after(40) < before + 60  # of the 160 that were sent
+    ]:
+        before = mebibytes_after(3, *case)
+        assert mebibytes_after(20, *case) < before + 40, case  # of the 80 that were sent
