@@ -39,11 +39,12 @@ COPY --from=project /project /opt/paceptron
 # The default database goes in the working folder. Where that is read-only, it serves without one.
 WORKDIR /database
 EXPOSE 8000
+# Live and not ready, since a replica that is merely full is healthy. Neither answers until models are loaded.
 # http.client, since urllib would send the probe to any proxy named in the environment.
 HEALTHCHECK --interval=5s --timeout=5s --start-period=30s CMD ["python", "-I", "-c", "\
 import http.client, os; \
 probe = http.client.HTTPConnection('127.0.0.1', int(os.getenv('PACEPTRON_PORT') or 8000)); \
-probe.request('GET', '/health/ready'); \
+probe.request('GET', '/health/live'); \
 raise SystemExit(probe.getresponse().status != 200)"]
 CMD ["serve"]
 

@@ -51,6 +51,9 @@ services:
       PACEPTRON_MAX_BYTES: ${PACEPTRON_MAX_BYTES:-}
       PACEPTRON_MAX_ROWS: ${PACEPTRON_MAX_ROWS:-}
       PACEPTRON_MAX_PIXELS: ${PACEPTRON_MAX_PIXELS:-}
+      PACEPTRON_MAX_WAITING: ${PACEPTRON_MAX_WAITING:-}
+      PACEPTRON_MAX_WAITING_BYTES: ${PACEPTRON_MAX_WAITING_BYTES:-}
+      PACEPTRON_MAX_UNREAD_BYTES: ${PACEPTRON_MAX_UNREAD_BYTES:-}
       PACEPTRON_API_KEYS: ${PACEPTRON_API_KEYS:-}
       PACEPTRON_API_KEYS_FILE: ${PACEPTRON_API_KEYS_FILE:-}
       PACEPTRON_FEEDBACK_KEYS: ${PACEPTRON_FEEDBACK_KEYS:-}
@@ -87,7 +90,7 @@ services:
     tmpfs: ["/tmp"]
     mem_limit: 256m
     healthcheck:
-      test: [CMD, wget, -q, -Y, "off", -O, /dev/null, "http://127.0.0.1:8080/health/ready"]
+      test: [CMD, wget, -q, -Y, "off", -O, /dev/null, "http://127.0.0.1:8080/health/live"]
       interval: 5s
       timeout: 10s
     depends_on:

@@ -46,11 +46,12 @@ spec:
             requests: {cpu: 500m, memory: 512Mi}
             limits: {memory: 2Gi}
           startupProbe:
-            httpGet: {path: /health/ready, port: http}
+            httpGet: {path: /health/live, port: http}
             periodSeconds: 1
             failureThreshold: 60
+          # Not /health/ready, which fails while a pod is full: under overload, all would leave the Service at once.
           readinessProbe:
-            httpGet: {path: /health/ready, port: http}
+            httpGet: {path: /health/live, port: http}
             periodSeconds: 5
             timeoutSeconds: 3
           livenessProbe:

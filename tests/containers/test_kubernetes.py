@@ -58,6 +58,13 @@ def test_the_service_finds_the_pods_and_sets_no_variables_in_them(kubectl, ready
         assert pod["spec"]["enableServiceLinks"] is False
 
 
+def test_the_database_comes_from_a_secret_that_may_be_missing(ready_pods):
+    (container,) = next(iter(ready_pods.values()))["spec"]["containers"]
+    sources = {variable["name"]: variable["valueFrom"] for variable in container["env"]}
+    secret = {"name": "paceptron-database", "key": "url", "optional": True}
+    assert sources == {"PACEPTRON_DATABASE": {"secretKeyRef": secret}}
+
+
 def test_a_leaving_pod_has_time_to_drain(kubectl, ready_pods):
     pod = next(iter(ready_pods.values()))["spec"]
     (container,) = pod["containers"]

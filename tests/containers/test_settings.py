@@ -1,4 +1,4 @@
-"""A second stack with keys, a raised body limit and Prometheus, all set through the environment."""
+"""A second stack with keys, changed limits and Prometheus, all set through the environment."""
 
 import json
 from pathlib import Path
@@ -12,6 +12,7 @@ from tests.containers.stack import Stack
 pytestmark = pytest.mark.containers
 
 KEY = {"X-API-Key": "key-from-the-file"}
+FEEDBACK_KEY = {"X-API-Key": "key-for-feedback"}
 LIMIT = 20 * 2**20
 
 
@@ -21,7 +22,17 @@ def guarded(stack, checkout, images, tmp_path_factory):
     keys = tmp_path_factory.mktemp("keys") / "keys.txt"
     keys.write_bytes("\r\nkey-from-the-file\r\nanother\r\n".encode("utf-8-sig"))
     keys.chmod(0o644)
-    guarded = Stack(checkout, **images, PACEPTRON_API_KEYS_FILE=str(keys), PACEPTRON_MAX_BYTES=str(LIMIT))
+    feedback_keys = keys.with_name("feedback-keys.txt")
+    feedback_keys.write_text(FEEDBACK_KEY["X-API-Key"])
+    feedback_keys.chmod(0o644)
+    guarded = Stack(
+        checkout,
+        **images,
+        PACEPTRON_API_KEYS_FILE=str(keys),
+        PACEPTRON_FEEDBACK_KEYS_FILE=str(feedback_keys),
+        PACEPTRON_MAX_BYTES=str(LIMIT),
+        PACEPTRON_MAX_CASES="1",
+    )
     try:
         guarded.up("gateway", "prometheus")
         yield guarded
@@ -41,6 +52,17 @@ def query(stack, expression):
 def test_keys_come_from_a_file(guarded):
     assert guarded.get("/model-info").status_code == 401
     assert guarded.get("/model-info", headers=KEY).status_code == 200
+
+
+def test_feedback_has_keys_of_its_own_and_a_cap(guarded):
+    example = guarded.get("/model-info/tumor", headers=KEY).json()["example"]
+
+    def status(case_id, key):
+        cases = [{"id": case_id, "label": "benign"} | example]
+        return guarded.post("/feedback/tumor", json={"cases": cases}, headers=key).status_code
+
+    assert status("first", KEY) in (401, 403)
+    assert [status("first", FEEDBACK_KEY), status("second", FEEDBACK_KEY)] == [200, 409]
 
 
 def test_the_gateway_and_the_replicas_share_a_raised_limit(guarded):
