@@ -22,7 +22,6 @@ Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
-TIMED_OUT = "paceptron.timed_out"
 PROBES = ("/health/live", "/health/ready")
 LINGER_SECONDS = 5
 
