@@ -66,7 +66,8 @@ class RowReader:
                 break
         if self._faults or not most_faults:
             self._faults += islice(self._schema.faults(X[: at + 1], first_row), most_faults)
-        return Block(X, ids, first_row, sorted(self._faults, key=lambda fault: fault.row or 0))
+        faults = sorted(self._faults, key=lambda fault: fault.row or 0)
+        return Block(X, ids if ids.count(None) < len(ids) else None, first_row, faults)
 
     def _laid_out(self, row: object, number: int) -> tuple[Layout, list[Any]] | None:
         if isinstance(row, dict) and self._names is None:

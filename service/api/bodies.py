@@ -2,9 +2,11 @@
 
 import io
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 import orjson
 from flask import Request, Response
@@ -28,8 +30,16 @@ MULTIPART = "multipart/form-data"
 _has_object_lines = re.compile(rb"\}\r?\n\{").search  # as no one document has
 
 
+class Whole(Response):
+    """A 200 with its body in hand. werkzeug's adjustments on the way out would add a tenth to a request."""
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        start_response(self.status, self.headers.to_wsgi_list())
+        return () if environ["REQUEST_METHOD"] == "HEAD" else self.response  # type: ignore[return-value]
+
+
 def json_reply(content: object) -> Response:
-    return Response(orjson.dumps(content), content_type="application/json")
+    return Whole(orjson.dumps(content), content_type="application/json")
 
 
 def read_body(request: Request, limits: Limits) -> bytes:

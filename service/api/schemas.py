@@ -125,9 +125,12 @@ def load(schema: Schema, content: Any) -> dict[str, Any]:
 def load_query(schema: Schema, incoming: Request) -> dict[str, Any]:
     if not incoming.query_string:
         return {}
+    query: dict[str, Any] = {}
     for name, values in incoming.args.lists():
-        if len(values) > 1:
+        may_repeat = isinstance(schema.fields.get(name), fields.List)
+        if len(values) > 1 and not may_repeat:
             raise InvalidInput.of(
                 [Fault(None, name[:60], f"expected once in the query, got {len(values)} times")]
             )
-    return load(schema, incoming.args.to_dict())
+        query[name] = values if may_repeat else values[0]
+    return load(schema, query)

@@ -1,11 +1,12 @@
 """Answers as the Open Inference Protocol's output tensors, in JSON or binary."""
 
 import struct
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from paceptron.errors import InvalidInput, quoted
 from paceptron.model import Answers, Model
+from service.api.batches import each_once
 
 DEFAULT = ("prediction", "confidence", "prediction_set", "warnings")
 # MLServer's names for a scikit-learn model's outputs, sent to those who ask for them.
@@ -31,46 +32,51 @@ def describe(model: Model) -> dict[str, dict[str, Any]]:
     }
 
 
-def _column(name: str, answers: Answers) -> list[Any]:
-    if name == "confidence":
-        return answers.confidences
+def _framed(text: str) -> str:
+    """A text after its length, as binary tensors hold it. Kept as Latin-1, which joins faster than bytes do."""
+    raw = text.encode()
+    return (struct.pack("<I", len(raw)) + raw).decode("latin-1")
+
+
+def _texts(name: str, answers: Answers, written: Callable[[str], str]) -> list[str]:
+    """A BYTES output's elements. Most repeat, so each is `written` only once."""
+    if name == "warnings":
+        codes = [written("")] * len(answers)
+        for row, warnings in answers.warnings.items():
+            codes[row] = written("|".join([warning["code"] for warning in warnings]))
+        return codes
+    if name == "prediction_set":
+        return each_once(lambda labels: written("|".join(map(str, labels))), answers.sets)
+    return each_once(lambda label: written(str(label)), answers.predictions)
+
+
+def _numbers(name: str, answers: Answers) -> Any:
     if name == "predict_proba":
         return [value for row in answers.extras["probabilities"] for value in row.values()]
-    if name == "prediction_set":
-        joined = {labels: "|".join(map(str, labels)) for labels in set(answers.sets)}
-        return list(map(joined.__getitem__, answers.sets))
-    if name == "warnings":
-        codes = [""] * len(answers)
-        for row, warnings in answers.warnings.items():
-            codes[row] = "|".join(warning["code"] for warning in warnings)
-        return codes
-    return answers.predictions
+    return answers.confidences if name == "confidence" else answers.predictions
 
 
-def _binary(column: list[Any], datatype: str) -> bytes:
-    if datatype != "BYTES":
-        return struct.pack(f"<{len(column)}{'d' if datatype == 'FP64' else 'q'}", *column)
-    # Held as Latin-1 text, which joins several times faster than bytes do.
-    packed = {
-        text: (struct.pack("<I", len(raw := text.encode())) + raw).decode("latin-1") for text in set(column)
-    }
-    return "".join(map(packed.__getitem__, column)).encode("latin-1")
+def _binary(name: str, datatype: str, answers: Answers) -> bytes:
+    if datatype == "BYTES":
+        return "".join(_texts(name, answers, _framed)).encode("latin-1")
+    numbers = _numbers(name, answers)
+    return struct.pack(f"<{len(numbers)}{'d' if datatype == 'FP64' else 'q'}", *numbers)
 
 
 def write_tensors(
     model: Model, answers: Answers, wanted: dict[str, bool]
-) -> tuple[list[dict[str, Any]], bytes]:
+) -> tuple[list[dict[str, Any]], list[bytes]]:
     """The `wanted` outputs, and the bytes of those that map to True and so go after the JSON."""
     known, tensors, blobs = describe(model), [], []
     for name, binary in wanted.items():
         tensor: dict[str, Any] = known[name] | {"shape": [len(answers), *known[name]["shape"][1:]]}
-        column = _column(name, answers)
         if binary:
-            blobs.append(_binary(column, tensor["datatype"]))
+            blobs.append(_binary(name, tensor["datatype"], answers))
             tensor["parameters"] = {"binary_data_size": len(blobs[-1])}
+        elif tensor["datatype"] == "BYTES":
+            tensor["data"] = _texts(name, answers, str)
+            tensor["parameters"] = {"content_type": "str"}  # by which MLServer's codecs decode it
         else:
-            tensor["data"] = column
-            if tensor["datatype"] == "BYTES":
-                tensor["parameters"] = {"content_type": "str"}  # by which MLServer's codecs decode it
+            tensor["data"] = _numbers(name, answers)
         tensors.append(tensor)
-    return tensors, b"".join(blobs)
+    return tensors, blobs

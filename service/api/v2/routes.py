@@ -1,5 +1,6 @@
 """The Open Inference Protocol's REST routes, under /v2."""
 
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -11,7 +12,7 @@ from paceptron.inputs.json_text import parse_json
 from paceptron.limits import Limits
 from paceptron.model import Answers, Model
 from service.api.answerer import Answerer
-from service.api.bodies import json_reply, read_body
+from service.api.bodies import Whole, json_reply, read_body
 from service.api.registry import Registry
 from service.api.schemas import load
 from service.api.sizing import ReplySize
@@ -25,7 +26,20 @@ from service.telemetry import log
 JSON_LENGTH = "Inference-Header-Content-Length"
 EXTENSIONS = ("binary_tensor_data", "model_configuration")
 FEW_INPUTS = 100  # marshmallow takes a few milliseconds over so many
+SHORT_HEAD_BYTES = 1024
 REQUEST = InferenceRequest()
+
+
+def _validated(head: bytes, limits: Limits) -> dict[str, Any]:
+    document = parse_json(head, limits)
+    inputs = document.get("inputs") if isinstance(document, dict) else None
+    if isinstance(inputs, list) and len(inputs) > FEW_INPUTS:
+        admit_heavy()
+    return load(REQUEST, document)
+
+
+# The JSON before binary tensors gives their names, shapes and types, which a client sends again and again.
+_validated_before = lru_cache(32)(_validated)
 
 
 def _read_request(incoming: Request, limits: Limits) -> tuple[dict[str, Any], memoryview]:
@@ -34,11 +48,9 @@ def _read_request(incoming: Request, limits: Limits) -> tuple[dict[str, Any], me
     length = incoming.headers.get(JSON_LENGTH, str(len(body)))
     if not (length.isdecimal() and len(length) < 19 and int(length) <= len(body)):
         raise Unreadable(f"Expected {JSON_LENGTH} to be the length of the JSON that starts the body.")
-    document = parse_json(body[: int(length)], limits)
-    inputs = document.get("inputs") if isinstance(document, dict) else None
-    if isinstance(inputs, list) and len(inputs) > FEW_INPUTS:
-        admit_heavy()
-    return load(REQUEST, document), memoryview(body)[int(length) :]
+    head, binary = body[: int(length)], memoryview(body)[int(length) :]
+    validated = _validated_before if binary and len(head) <= SHORT_HEAD_BYTES else _validated
+    return validated(head, limits), binary
 
 
 def _wanted(asked: dict[str, Any], model: Model) -> dict[str, bool]:
@@ -93,15 +105,14 @@ def routes(registry: Registry, answerer: Answerer, limits: Limits) -> Blueprint:
         parts = ReplySize(model, limits, probabilities).admitted(
             given, answerer.answer(model, given, line, probabilities=probabilities)
         )
-        tensors, blob = outputs.write_tensors(model, Answers.joined(parts), wanted)
+        tensors, blobs = outputs.write_tensors(model, Answers.joined(parts), wanted)
         reply = {"model_name": name, "model_version": model.version, "outputs": tensors}
         if asked.get("id") is not None:
             reply["id"] = asked["id"]
-        if not blob:
+        if not blobs:
             return json_reply(reply)
         head = orjson.dumps(reply)
-        return Response(
-            head + blob, headers={JSON_LENGTH: str(len(head))}, content_type="application/octet-stream"
-        )
+        headers = {JSON_LENGTH: str(len(head))}
+        return Whole(b"".join([head, *blobs]), headers=headers, content_type="application/octet-stream")
 
     return blueprint
