@@ -5,6 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from paceptron.arrays import Floats
 from paceptron.errors import SettingError
 from paceptron.model.schema import Label
 from paceptron.model.warnings import Caution
@@ -17,6 +20,11 @@ Record = dict[str, Any]
 SHOWN_CLASSES = 5
 
 
+def by_class(values: Floats, classes: tuple[Label, ...]) -> list[dict[str, float]]:
+    labels = list(map(str, classes))
+    return [dict(zip(labels, row, strict=True)) for row in values.tolist()]
+
+
 @dataclass(repr=False)
 class Answers:
     predictions: list[Label]
@@ -26,11 +34,16 @@ class Answers:
     ids: Sequence[str | None] | None = None
     # Further fields of each answer, by name: those asked for, such as `explanation`, and a picture's.
     extras: dict[str, list[Any]] = field(default_factory=dict)
+    probabilities: Floats | None = field(default=None, compare=False)  # (n_rows, n_classes), if asked for
+    classes: tuple[Label, ...] = ()  # their columns
     index: Any = field(default=None, compare=False)  # of the DataFrame that the rows came in
 
     @classmethod
     def joined(cls, parts: Iterable["Answers"]) -> "Answers":
-        whole = cls([], [], [], {})
+        parts = list(parts)
+        if len(parts) == 1 and not parts[0].ids:
+            return parts[0]
+        whole = cls([], [], [], {}, classes=parts[0].classes)
         ids: list[str | None] = []
         for part in parts:
             whole.warnings |= {len(whole) + row: warnings for row, warnings in part.warnings.items()}
@@ -40,6 +53,8 @@ class Answers:
             ids += part.ids or [None] * len(part)
             for name, values in part.extras.items():
                 whole.extras.setdefault(name, []).extend(values)
+        if probabilities := [part.probabilities for part in parts if part.probabilities is not None]:
+            whole.probabilities = np.vstack(probabilities)
         if any(row_id is not None for row_id in ids):
             whole.ids = ids
         return whole
@@ -67,7 +82,10 @@ class Answers:
         for record, row_id in zip(records, ids or self.ids or (), strict=False):
             if row_id is not None:
                 record["id"] = row_id
-        for name, values in self.extras.items():
+        extras = self.extras
+        if self.probabilities is not None:
+            extras = {"probabilities": by_class(self.probabilities, self.classes)} | extras
+        for name, values in extras.items():
             for record, value in zip(records, values, strict=True):
                 record[name] = value
         return records

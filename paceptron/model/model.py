@@ -10,12 +10,13 @@ import numpy as np
 from paceptron.arrays import Floats, Mask
 from paceptron.inputs.dispatch import as_input
 from paceptron.inputs.form import Block
-from paceptron.model.answers import Answers
+from paceptron.model.answers import Answers, by_class
 from paceptron.model.decision import Rule
 from paceptron.model.fitted import FittedRows
 from paceptron.model.report import Info, Report
 from paceptron.model.schema import Schema
 from paceptron.model.warnings import Envelope, warnings_by_row
+from paceptron.monitoring.reference import Reference
 from paceptron.scorers import BLOCK_CELLS, Scorer, scores_in_blocks
 from paceptron.scorers.encoder import Encoder
 
@@ -36,6 +37,7 @@ class Model:
     envelope: Envelope
     report: Report
     fitted: FittedRows | None = None  # unknown for an imported model, and for one from release 1.0
+    reference: Reference | None = None  # what its traffic is compared with; release 1.0 stored none
 
     def __repr__(self) -> str:
         shape = f"{len(self.schema.features)} features, {len(self.schema.classes)} classes"
@@ -57,17 +59,19 @@ class Model:
         )
         return {"name": self.name, "version": self.version} | asdict(info)
 
-    def predict(self, rows: object) -> Answers:
-        """Validate and answer the rows."""
+    def predict(self, rows: object, *, probabilities: bool = False, explain: bool = False) -> Answers:
+        """Validate and answer the rows. The keywords add those fields to each answer, as they do over HTTP."""
         given = as_input(rows, self.schema)
-        answers = Answers.joined(part for _, part in self.answer(given))
+        answers = Answers.joined(
+            part for _, part in self.answer(given, probabilities=probabilities, explain=explain)
+        )
         answers.index = given.index
         return answers
 
     def probabilities(self, rows: object) -> Floats:
         """The calibrated probability of each class, (n_rows, n_classes)."""
         parts = self.answer(rows, probabilities=True)
-        return np.array([list(row.values()) for _, part in parts for row in part.extras["probabilities"]])
+        return np.vstack([part.probabilities for _, part in parts if part.probabilities is not None])
 
     def explain(self, rows: object) -> list[dict[str, Any]]:
         """For each row, the scores, the probabilities, and what each feature gave the predicted class."""
@@ -82,7 +86,7 @@ class Model:
         or none holds the answers back until the end.
         """
         given = as_input(rows, self.schema)
-        cells = EXPLAINED_BLOCK_CELLS if explain or probabilities else BLOCK_CELLS
+        cells = EXPLAINED_BLOCK_CELLS if explain else BLOCK_CELLS
         for block in given.sound_blocks(max(1, cells // self._width)):
             yield block, given.finish(self._answer_block(block, probabilities, explain))
 
@@ -113,29 +117,23 @@ class Model:
         X = block.X
         self.schema.check(X, block.first_row)
         scores = self.scorer.scores(X)
-        Z = self.encoder(X)
-        warnings = warnings_by_row(self.schema, X, self.envelope.excludes(Z), self.encoder.unseen(X, Z))
+        warnings = warnings_by_row(self.schema, X, self.encoder, self.envelope)
         answers = Answers(*self.rule.decide(scores, self.schema.classes), warnings, block.ids)
         if probabilities:
-            answers.extras["probabilities"] = self._by_class(np.exp(self.rule.log_probabilities(scores)))
+            answers.probabilities = np.exp(self.rule.log_probabilities(scores))
+            answers.classes = self.schema.classes
         if explain:
             answers.extras["explanation"] = self._explanations(X, scores)
         return answers
 
-    def _by_class(self, values: Floats) -> list[dict[str, float]]:
-        labels = list(map(str, self.schema.classes))
-        return [dict(zip(labels, row, strict=True)) for row in values.tolist()]
-
     def _explanations(self, X: Floats, scores: Floats) -> list[dict[str, Any]]:
         base, shares = self.scorer.contributions(X, self.rule.predicted(scores))
-        by_class, probabilities = (
-            self._by_class(scores),
-            self._by_class(np.exp(self.rule.log_probabilities(scores))),
-        )
+        named_scores = by_class(scores, self.schema.classes)
+        probabilities = by_class(np.exp(self.rule.log_probabilities(scores)), self.schema.classes)
         return [
             {
                 "method": self.scorer.explained_by,
-                "scores": by_class[row],
+                "scores": named_scores[row],
                 "probabilities": probabilities[row],
                 "base": float(base[row]),
                 "contributions": dict(zip(self.schema.names, shares[row].tolist(), strict=True)),

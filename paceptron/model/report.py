@@ -4,6 +4,7 @@ A field that is added needs a default, which the reports of older versions take.
 """
 
 from dataclasses import MISSING, asdict, dataclass, field, fields, is_dataclass
+from datetime import UTC, datetime
 from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -77,6 +78,13 @@ class Trial:
     brier_score: float
 
 
+@dataclass(frozen=True)
+class Conversion:
+    rows: int = about("The rows on which both were asked.")
+    different_predictions: int = about("The rows that they answer differently.")
+    largest_probability_difference: float | None = about("Before calibration, if the estimator gives any.")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Method:
     """How the scorer was made. What does not apply to it is None."""
@@ -88,6 +96,7 @@ class Method:
     training_iterations: int | None = about("Passes over the training rows.", None)
     stopped_by: str | None = None
     cross_validation: list[Trial] | None = about("How each candidate did inside the training rows.", None)
+    conversion: Conversion | None = about("How far an imported model's graph is from its estimator.", None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +133,11 @@ class Info(Report):
     schema: list[dict[str, Any]] = about("Each feature's name, type and rule.")
     unused_columns: list[str] = about("The training file's other columns, which a row may hold.")
     takes_pictures: bool
+
+
+def now() -> str:
+    """The present, as `trained_at` has it."""
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def from_json(kind: type[T], stored: dict[str, Any]) -> T:

@@ -1,7 +1,7 @@
 """Features as scaled numbers, which a halfspace and the envelope of the training rows both work on."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,24 @@ class Encoder:
     fill: Floats  # what stands in for a missing number
     offset: Floats
     scale: Floats
+    # The share of training rows that have the input's category, and 0 for a number. Format 1 did not keep it.
+    mix: Floats = field(default_factory=lambda: np.empty(0))
+
+    def with_mix(self, X: Floats) -> "Encoder":
+        """The same, knowing how often each category comes in these rows."""
+        inputs = zip(self.column, self.category, strict=True)
+        return replace(self, mix=np.array([np.mean(X[:, column] == category) for column, category in inputs]))
+
+    def typical_rows(self, count: int) -> Floats:
+        """Encoded rows with every number at its mean, and with the categories in their mix."""
+        rows, rng = np.zeros((count, len(self.column))), np.random.default_rng(0)
+        for column in np.unique(self.column[~np.isnan(self.category)]):
+            inputs = np.flatnonzero(self.column == column)
+            drawn = np.searchsorted(
+                self.mix[inputs].cumsum(), rng.permutation((np.arange(count) + 0.5) / count)
+            )
+            rows[:, inputs] = drawn[:, None] == np.arange(len(inputs))  # past the last one is a gap
+        return rows
 
     @cached_property
     def _numbers_only(self) -> bool:

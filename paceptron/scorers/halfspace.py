@@ -1,7 +1,7 @@
 """The perceptron itself, in numpy: a halfspace on scaled features, or on a fixed RBF lift of them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -48,6 +48,12 @@ class Halfspace:
             kernel = extended[block].dot(self._exponent)
             scores[block] = np.exp(kernel, out=kernel).dot(self.weights)
         return scores + self.bias
+
+    def seen_from(self, origin: Floats) -> "Halfspace":
+        """The halfspace that gives `z - origin` the scores that this one gives `z`."""
+        if self.lifted:
+            return replace(self, centres=self.centres - origin)
+        return replace(self, bias=self.bias + origin @ self.weights)
 
     def contributions(self, Z: Floats, classes: Indices) -> tuple[Floats, Floats]:
         """Split each row's score for its class into the score at z = 0 and a share for each input.
