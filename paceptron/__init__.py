@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from paceptron.errors import (
     InvalidInput,
     PaceptronError,
+    Refuted,
     SettingError,
     StoreError,
     TooLarge,
@@ -23,6 +24,8 @@ from paceptron.errors import (
 
 if TYPE_CHECKING:
     from paceptron.guarantees.evaluation import evaluate
+    from paceptron.guarantees.gate import promote
+    from paceptron.guarantees.recertify import certify
     from paceptron.learning.jobs import train
     from paceptron.model import Answers, Model
     from paceptron.store import load
@@ -33,14 +36,17 @@ __all__ = [
     "InvalidInput",
     "Model",
     "PaceptronError",
+    "Refuted",
     "SettingError",
     "StoreError",
     "TooLarge",
     "UnknownModel",
     "Unreadable",
     "Unsupported",
+    "certify",
     "evaluate",
     "load",
+    "promote",
     "train",
 ]
 
@@ -48,8 +54,10 @@ __all__ = [
 _HOMES = {
     "Answers": "model",
     "Model": "model",
+    "certify": "guarantees.recertify",
     "evaluate": "guarantees.evaluation",
     "load": "store",
+    "promote": "guarantees.gate",
     "train": "learning.jobs",
 }
 

@@ -52,6 +52,10 @@ class SettingError(PaceptronError):
     """A setting or an option has a value that cannot be used."""
 
 
+class Refuted(PaceptronError):
+    """Labelled rows show that a promise of the model does not hold for them."""
+
+
 @dataclass(frozen=True)
 class Fault:
     """One thing wrong with the input. `row` counts data rows from 1."""

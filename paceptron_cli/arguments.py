@@ -9,6 +9,18 @@ if TYPE_CHECKING:
     from paceptron.tables.options import ReadOptions
 
 DEFAULT_PROBABILITY = 0.05
+READING = ("encoding", "sheet", "decimal")
+
+
+class Once(argparse.Action):
+    """argparse would let a flag that is given twice drop its first value silently."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, args: argparse.Namespace, value: Any, flag: Any = None
+    ) -> None:
+        if getattr(args, self.dest) is not None:
+            parser.error(f"{flag} can be given only once here")
+        setattr(args, self.dest, value)
 
 
 def as_flag(option: str) -> str:
@@ -43,12 +55,22 @@ def add_models(parser: argparse.ArgumentParser) -> None:
 
 
 def add_table(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--data", type=Path, metavar="FILE", help="a table of your own, as text or .xlsx")
+    """A table to learn from, and the ways to overrule what is guessed of it."""
+    parser.add_argument(
+        "--data", type=Path, action="append", metavar="FILE", help="a table of your own; may be repeated"
+    )
     parser.add_argument("--target", metavar="COLUMN", help="its label column: a name, or a position from 1")
-    for option, about in ("--ignore", "to leave out"), ("--categorical", "to read as categories"):
-        parser.add_argument(
-            option, action="append", default=[], metavar="COLUMN", help=f"a column {about}; may be repeated"
-        )
+    group = parser.add_argument_group("overruling a guess (each may be repeated)")
+    for option, about in (
+        ("--ignore", "leave this column out"),
+        ("--categorical", "read this column as categories"),
+        ("--numeric", "read this column as numbers"),
+    ):
+        group.add_argument(option, action="append", default=[], metavar="COLUMN", help=about)
+    group.add_argument(
+        "--missing", action="append", metavar="TEXT", help="a gap's spelling, in place of NA and its kin"
+    )
+    add_reading(parser)
 
 
 def add_reading(parser: argparse.ArgumentParser) -> None:
@@ -63,7 +85,7 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
 def reading_of(args: argparse.Namespace) -> "ReadOptions":
     from paceptron.tables.options import ReadOptions
 
-    return ReadOptions(**keywords(args, "encoding", "sheet", "decimal"))
+    return ReadOptions(**keywords(args, *READING))
 
 
 def keywords(args: argparse.Namespace, *names: str) -> dict[str, Any]:
@@ -89,7 +111,10 @@ def add_promises(parser: argparse.ArgumentParser) -> None:
 
 def add_group(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--group", metavar="COLUMN", help="whose row it is, where a customer or patient has several"
+        "--group",
+        action=Once,
+        metavar="COLUMN",
+        help="whose row it is, where a customer or patient has several",
     )
 
 

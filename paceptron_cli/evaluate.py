@@ -2,13 +2,16 @@
 
 import argparse
 import json
+import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import paceptron
-from paceptron_cli.arguments import add_delta
+from paceptron_cli.arguments import READING, add_delta, add_group, add_labels, add_reading, keywords
+
+EXAMPLE = "paceptron evaluate tumor clinic.csv --target diagnosis --check"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,36 +20,47 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--target", metavar="COLUMN", required=True, help="the labels: a name, or a position from 1"
     )
+    parser.add_argument("--check", action="store_true", help="exit with 1 if the rows refute a promise")
+    parser.add_argument("--keep-going", action="store_true", help="leave out the rows that cannot be read")
+    for add in add_labels, add_group, add_delta, add_reading:
+        add(parser)
     parser.add_argument(
-        "--label",
-        metavar="TEXT=CLASS",
-        action="append",
-        default=[],
-        help="what a label in the file means, such as 1=malignant (may be repeated)",
+        "--version", metavar="V", help="a stored version other than the live one, or candidate"
     )
-    add_delta(parser)
-    parser.add_argument("--version", metavar="V", help="a stored version other than the live one")
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
 
 
-def run(args: argparse.Namespace) -> None:
-    from paceptron_cli.files import InputFile
+def run(args: argparse.Namespace) -> int:
+    from paceptron_cli.files import InputFile, progress_bar
 
     model = paceptron.load(args.name, models=args.models, version=args.version)
-    with InputFile.opened(args.file) as file, file.blamed():
-        report = paceptron.evaluate(model, file.open, args.target, label=args.label, delta=args.delta)
+    options = keywords(args, "label", "group", "delta", "keep_going", *READING)
+    with InputFile.opened(args.file) as file, file.blamed(), progress_bar([file]) as advance:
+        report = paceptron.evaluate(model, file.open, args.target, advance=lambda: advance(file), **options)
     print(json.dumps(report, indent=2) if args.json else "\n".join(_lines(report)))
+    if args.check and report["refuted"]:
+        print("paceptron:", *report["refuted"], file=sys.stderr)
+        return 1
+    return 0
 
 
 def _lines(report: dict[str, Any]) -> Iterator[str]:
     classes = [label if label.isprintable() else repr(label) for label in map(str, report["classes"])]
     chance = f"with probability {1 - report['delta']:.10g}"
-    yield f"{report['model']}, version {report['version']}, on {report['rows']:,} labelled rows\n"
+    yield f"{report['model']}, version {report['version']}, on {report['rows']:,} labelled rows"
+    if report["notice"]:
+        yield report["notice"]
+    yield ""
     yield f"Accuracy    {report['accuracy']:.4f} ({report['errors']:,} wrong)"
+    yield f"Balanced    {report['balanced_accuracy']:.4f}, the mean of the classes' recalls"
+    if report["auc"] is not None:
+        yield f"AUC         {report['auc']:.4f}"
     yield (
         f"Risk bound  {report['risk_bound']:.4f} {chance} "
         f"({report['bound_errors']:,} wrong in the {report['bound_rows']:,} rows that count)"
     )
+    yield from (f"            {caveat}" for caveat in report["caveats"])
+    yield f"Promised    {report['promised_risk']:.4f} at most, when the version was made"
     yield f"Coverage    {report['coverage']:.4f} of prediction sets hold the true class"
     yield f"One label   {report['single_label_share']:.4f} of prediction sets"
     yield f"Warnings    {report['warned_rows']:,} rows"

@@ -1,65 +1,160 @@
-"""List the stored versions, roll back to one, delete old ones, or remove a model."""
+"""List the stored versions, promote the candidate, roll back, or delete old versions."""
 
 import argparse
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from paceptron.errors import StoreError
-from paceptron_cli.arguments import add_models, whole_number
+from paceptron.errors import PaceptronError, StoreError
+from paceptron_cli.arguments import (
+    READING,
+    Once,
+    add_group,
+    add_labels,
+    add_models,
+    add_reading,
+    keywords,
+    probability,
+    whole_number,
+)
 from paceptron_cli.columns import aligned
+from paceptron_cli.summary import models_flag
 
 if TYPE_CHECKING:
+    from paceptron.guarantees.gate import Promotion
     from paceptron.store import Store
+
+EXAMPLE = """paceptron models list
+paceptron models promote churn --data fresh.csv --target churned
+paceptron models prune churn --keep 3 --dry-run"""
+
+PROMOTE = """Make the candidate live if labelled rows show that its error is at most the margin above the live
+version's. Otherwise exit with 1. The rows must be a random sample of those that the model is asked about."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
-    actions.add_parser("list", help="show every version; * marks the live one")
-    use = actions.add_parser("use", help="make a stored version live")
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+    actions.add_parser("list", help="show every version; * marks the live one").set_defaults(action=_list)
+
+    use = actions.add_parser("use", help="make a stored version live, with no test")
     use.add_argument("name", metavar="NAME")
     use.add_argument("version", metavar="VERSION")
-    prune = actions.add_parser("prune", help="delete the versions that are not live")
+    use.set_defaults(action=_use)
+
+    promote = actions.add_parser(
+        "promote", help="make the candidate live, if it is no worse", description=PROMOTE
+    )
+    promote.add_argument("name", metavar="NAME")
+    promote.add_argument(
+        "--data", type=Path, action=Once, metavar="FILE", help="default: the stored feedback"
+    )
+    promote.add_argument("--target", metavar="COLUMN", help="the labels: a name, or a position from 1")
+    promote.add_argument("--margin", type=float, default=0.02, metavar="M", help="default: %(default)s")
+    promote.add_argument("--delta", type=probability, metavar="D", help="default: the candidate's")
+    for add in add_group, add_labels, add_reading:
+        add(promote)
+    promote.set_defaults(action=_promote)
+
+    prune = actions.add_parser("prune", help="delete the versions that are neither live nor the candidate")
+    prune.add_argument("name", nargs="?", metavar="NAME", help="default: every model")
     prune.add_argument(
         "--keep", type=whole_number(0), default=0, metavar="N", help="spare the N newest of them"
     )
+    prune.add_argument("--dry-run", action="store_true", help="say what would go, and delete nothing")
+    prune.set_defaults(action=_prune)
+
     remove = actions.add_parser("remove", help="delete a model from the store, with all its versions")
     remove.add_argument("name", metavar="NAME")
+    remove.set_defaults(action=_remove)
     for action in actions.choices.values():
         add_models(action)
+
+
+def run(args: argparse.Namespace) -> int | None:
+    from paceptron.store import Store
+
+    status: int | None = args.action(Store.open(args.models), args)
+    return status
+
+
+def _list(store: "Store", args: argparse.Namespace) -> None:
+    rows = sorted(
+        (row for name in store.names() for row in _versions(store, name)), key=lambda row: (row[0], row[3])
+    )
+    print(aligned([("name", "version", "live", "trained", "algorithm", "test score", "from"), *rows]))
 
 
 def _versions(store: "Store", name: str) -> Iterator[tuple[str, ...]]:
     from paceptron.store import artifact
 
-    try:
-        live = store.live_version(name)
-    except StoreError:
-        live = None
+    marks = {store.candidate_version(name): "candidate"}
+    with suppress(PaceptronError):  # The list is how a user finds a version to go back to.
+        marks[store.live_version(name)] = "*"
     for version, folder in store.versions(name).items():
         try:
-            info = artifact.read(folder, with_estimator=True).info
-            about = info["trained_at"], info["algorithm"], f"{info['test_score']:.4f}"
+            report = artifact.read(folder, with_estimator=True).report
+            about = report.trained_at, report.algorithm, f"{report.test_score:.4f}"
         except StoreError:
             about = "damaged or too new", "", ""
         place = "store" if folder.resolve().is_relative_to(store.folder.resolve()) else "shipped"
-        yield name, version, "*" if version == live else "", *about, place
+        yield name, version, marks.get(version, ""), *about, place
 
 
-def run(args: argparse.Namespace) -> None:
-    from paceptron.store import Store, publishing
+def _use(store: "Store", args: argparse.Namespace) -> None:
+    from paceptron.store import publishing
 
-    store = Store.open(args.models)
-    if args.action == "use":
-        publishing.use(store, args.name, args.version)
-        print(f"{args.name} {args.version} is live.")
-    elif args.action == "remove":
-        publishing.remove(store, args.name)
-        print(f"Removed {args.name}." + " The shipped one is live." * (args.name in store.homes()))
-    elif args.action == "prune":
-        deleted = [f"Deleted {path.parent.name} {path.name}." for path in publishing.prune(store, args.keep)]
-        print("\n".join(deleted) or "Nothing to delete.")
+    print(f"{args.name} {publishing.use(store, args.name, args.version)} is live.")
+
+
+def _promote(store: "Store", args: argparse.Namespace) -> int:
+    from paceptron.guarantees.gate import promote
+
+    options = keywords(args, "models", "margin", "delta", "group", "label", *READING)
+    result = promote(args.name, args.data, args.target, **options)
+    for warning in result.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    print(*_outcome(args.name, result, models_flag(args.models or "models")), sep="\n")
+    return 0 if result.promoted else 1
+
+
+def _outcome(name: str, result: "Promotion", flag: str) -> Iterator[str]:
+    if result.live is None:
+        yield f"{name} {result.candidate} is live. No version was live to compare it with."
+        return
+    counts, chance = result.comparison, f"with probability {1 - result.delta:.10g}"
+    yield (
+        f"On {counts.rows:,} rows, only the candidate is right on {counts.wins:,}, "
+        f"and only the live version on {counts.losses:,}."
+    )
+    if result.promoted:
+        yield f"{name} {result.candidate} is live: {chance}, its error is at most {result.margin:g} higher."
+        yield "That assumes the rows are independent draws from those that it will be asked about."
+        yield f"To go back: paceptron models use {name} {result.live}{flag}"
+    elif result.verdict == "worse":
+        yield f"The candidate is worse by more than {result.margin:g}, {chance}. {result.live} stays live."
     else:
-        rows = sorted(
-            (row for name in store.homes() for row in _versions(store, name)), key=lambda r: (r[0], r[3])
+        yield (
+            f"Too few rows to show that the candidate is within {result.margin:g} of the live version. "
+            f"{result.live} stays live. Label more rows, or widen --margin."
         )
-        print(aligned([("name", "version", "live", "trained", "algorithm", "test score", "from"), *rows]))
+
+
+def _prune(store: "Store", args: argparse.Namespace) -> None:
+    from paceptron.store import publishing
+
+    find, verb = (publishing.spares, "Would delete") if args.dry_run else (publishing.prune, "Deleted")
+    lines = [f"{verb} {folder.parent.name} {folder.name}." for folder in find(store, args.keep, args.name)]
+    print("\n".join(lines) or "Nothing to delete.")
+
+
+def _remove(store: "Store", args: argparse.Namespace) -> None:
+    from paceptron.store import publishing
+
+    publishing.remove(store, args.name)
+    print(
+        f"Removed {args.name}. The shipped one is live."
+        if args.name in store.homes()
+        else f"Removed {args.name}."
+    )

@@ -4,24 +4,35 @@ import argparse
 from typing import TYPE_CHECKING
 
 from paceptron.errors import SettingError
+from paceptron_cli.arguments import READING, as_flag, reading_of
 
 if TYPE_CHECKING:
     from paceptron.inputs.dataset import Dataset
     from paceptron.learning.recipe import Recipe
 
 SHIPPED = ("digit", "tumor")
+TABLE_OPTIONS = ("ignore", "categorical", "numeric", "missing", "group", "time", "test", *READING)
+
+
+def table_flags(args: argparse.Namespace) -> list[str]:
+    """Those of the flags given that only a user's table can use."""
+    return [as_flag(option) for option in TABLE_OPTIONS if getattr(args, option, None)]
 
 
 def source(name: str, args: argparse.Namespace) -> "tuple[Dataset, Recipe | None]":
     """A user's table, whose recipe depends on its rows, or else a built-in data set with its own."""
-    if args.data is not None and args.target is not None:
-        from paceptron.learning.table import load_table
-
-        return load_table(args.data, args.target, args.ignore, args.categorical), None
-    if args.data is not None or args.target is not None:
+    if args.data and args.target is not None:
+        return _table(args), None
+    if args.data or args.target is not None:
         raise SettingError("--data FILE and --target COLUMN go together. Give both.")
-    if args.ignore or args.categorical:
-        raise SettingError("--ignore and --categorical are for a table. Add --data FILE --target COLUMN.")
+    if flags := table_flags(args):
+        raise SettingError(f"{flags[0]} is for a table. Add --data FILE --target COLUMN.")
     from training.builtin import shipped
 
     return shipped(name)
+
+
+def _table(args: argparse.Namespace) -> "Dataset":
+    from paceptron.learning.table import load_table
+
+    return load_table(args.data[0], args.target, args.ignore, args.categorical)

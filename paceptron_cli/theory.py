@@ -11,7 +11,9 @@ from typing import Any
 from paceptron.errors import SettingError
 from paceptron_cli.arguments import DEFAULT_PROBABILITY, add_delta, add_epsilon, add_table, whole_number
 from paceptron_cli.columns import aligned
-from paceptron_cli.sources import SHIPPED, source
+from paceptron_cli.sources import SHIPPED, source, table_flags
+
+EXAMPLE = "paceptron theory digit --plot digit.png"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +55,11 @@ def _stored(args: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
     """What training found, since a model does not keep its rows."""
     from paceptron.store import Store
 
-    figures = Store.open(args.models).load(args.name).info["theory"]
+    figures = Store.open(args.models).load(args.name).report.theory
+    if figures is None:
+        raise SettingError(
+            f"{args.name} was imported, so it has no stored theory. Add --data FILE --target COLUMN."
+        )
     if args.plot or args.max_updates or {args.epsilon, args.delta} != {DEFAULT_PROBABILITY}:
         raise SettingError("That option needs the rows. Add --data FILE --target COLUMN.")
     return figures, [
@@ -77,7 +83,7 @@ def _computed(args: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
 
 def run(args: argparse.Namespace) -> None:
 
-    has_rows = args.name in SHIPPED or any((args.data, args.target, args.ignore, args.categorical))
+    has_rows = args.name in SHIPPED or args.data or args.target or table_flags(args)
     figures, notes = _computed(args) if has_rows else _stored(args)
     if args.json:
         print(json.dumps({"name": args.name, **figures, "notes": notes}, indent=2))

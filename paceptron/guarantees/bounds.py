@@ -6,7 +6,6 @@ import numpy as np
 from scipy.stats import beta, binom
 
 from paceptron.arrays import Floats
-from paceptron.errors import SettingError, quoted
 
 ASSUMPTIONS = (
     "Future rows are drawn independently from the same population as the held-out rows, with the same mix of "
@@ -18,14 +17,6 @@ ASSUMPTIONS = (
     "Each bound may fail with probability delta, on its own: the promise is for each class, not for all at once, "
     "and for the share of rows, not for any one row.",
 )
-
-
-def check_probability(option: str, value: object) -> None:
-    if not isinstance(value, float) or not 1e-9 <= value < 1:
-        raise SettingError(
-            f"Expected a probability above 0 and below 1, such as 0.05, got {quoted(value)}.",
-            advice=f"Correct {{{option}}}.",
-        )
 
 
 def risk_bound(errors: int, rows: int, delta: float) -> float:
@@ -49,6 +40,15 @@ def rows_needed(epsilon: float, delta: float) -> int:
     return math.ceil(math.log(delta) / math.log1p(-epsilon))
 
 
+def misses_allowed(rows: int, epsilon: float, delta: float) -> int:
+    """The most misses among so many rows that still show a rate of at most epsilon. -1 if not even none would.
+
+    >>> misses_allowed(104, 0.05, 0.05)
+    1
+    """
+    return int(np.count_nonzero(binom.cdf(np.arange(rows), rows, epsilon) <= delta)) - 1
+
+
 def set_threshold(scores: Floats, epsilon: float, delta: float) -> tuple[float, float]:
     """A threshold for one class's prediction sets, and the epsilon that it promises.
 
@@ -59,10 +59,10 @@ def set_threshold(scores: Floats, epsilon: float, delta: float) -> tuple[float, 
     n = len(scores)
     if n == 0:
         return math.inf, 1.0
-    allowed = np.count_nonzero(binom.cdf(np.arange(n), n, epsilon) <= delta)
-    if allowed == 0:
+    allowed = misses_allowed(n, epsilon, delta)
+    if allowed < 0:
         return float(scores.min()), risk_bound(0, n, delta)
-    return float(np.sort(scores)[allowed - 1]), epsilon
+    return float(np.sort(scores)[allowed]), epsilon
 
 
 def realizable_sample_size(vc_dimension: int, epsilon: float, delta: float) -> int:

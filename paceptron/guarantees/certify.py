@@ -1,75 +1,142 @@
 """From held-out scores to promises. It knows nothing of where the scores came from."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from paceptron.arrays import Floats, Indices, Mask
+from paceptron.arrays import Floats, Indices
+from paceptron.guarantees import figures
 from paceptron.guarantees.bounds import ASSUMPTIONS, risk_bound, rows_needed, set_threshold
+from paceptron.guarantees.independence import Sample
+from paceptron.guarantees.promises import Promises
+from paceptron.guarantees.recall import check_enough_rows, favoured_risk_bound, trigger
 from paceptron.model.decision import Rule, log_softmax
-from paceptron.model.report import Guarantee, Measurements, Shortfall
+from paceptron.model.report import Guarantee, Measurements, RecallPromise, Shortfall
 from paceptron.model.schema import Label
 
-# A row's score differs in its last bits with the size of its batch. This keeps the row that set a
-# threshold on the same side of it, and can only make a set larger.
-ROUNDING = 1e-7
+# A row's score differs in its last bits with the size of its batch, most of all in a 32-bit graph. This keeps
+# the rows that set a threshold on the same side of it, and can only make a set larger.
+ROUNDING = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """Scores of rows that neither the scorer nor its temperature depends on."""
+
+    scores: Floats
+    y: Indices
+    classes: tuple[Label, ...]
+    samples: Sequence[Sample]  # of these rows; the promises hold on each
+    unlearned: Sequence[int] = ()  # classes that the scorer never saw, and so cannot tell from the rest
+    assumptions: Sequence[str] = ASSUMPTIONS
+    caveats: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Certificate:
     rule: Rule
     measurements: Measurements
+    warnings: list[str]
 
 
-def certify(
-    scores: Floats, y: Indices, classes: tuple[Label, ...], temperature: float, epsilon: float, delta: float
-) -> Certificate:
-    """The rule to serve, and what it promises. Neither scorer nor temperature may depend on these rows."""
-    log_p = log_softmax(scores / temperature)
-    found = [set_threshold(log_p[y == index, index], epsilon, delta) for index in range(len(classes))]
-    thresholds, supported = np.array(found).T
+def certify(held_out: HeldOut, temperature: float, promises: Promises) -> Certificate:
+    """The rule to serve, and what it promises. The figures are of the sample that gives the highest risk bound."""
+    log_p, y = log_softmax(held_out.scores / temperature), held_out.y
+    thresholds, epsilons = _thresholds(held_out, log_p, promises)
     rule = Rule(np.array(temperature), thresholds - ROUNDING)
+    independent = [sample.rows for sample in held_out.samples if sample.independent]
+    if recall := promises.recall:
+        check_enough_rows(recall, y[independent[0]], held_out.classes, promises.delta)
+        least = min(trigger(recall, log_p[rows], y[rows], promises.delta) for rows in independent)
+        rule = replace(rule, favoured=np.array([recall.index]), trigger=np.array([least - ROUNDING]))
 
-    labels, predicted = list(map(str, classes)), rule.predicted(scores)
-    matrix = confusion_matrix(y, predicted, len(classes))
-    errors = len(y) - int(np.trace(matrix))
-    guarantee = Guarantee(
-        delta=delta,
-        risk_bound=risk_bound(errors, len(y), delta),
-        epsilon=dict(zip(labels, supported.tolist(), strict=True)),
-        requested_epsilon=epsilon,
-        unsupported={
-            label: Shortfall(count, rows_needed(epsilon, delta))
-            for label, count, got in zip(labels, matrix.sum(axis=1).tolist(), supported, strict=True)
-            if got > epsilon
-        },
-        assumptions=list(ASSUMPTIONS),
-    )
+    predicted = rule.predicted(held_out.scores)
+    bounds = [_risk_bound(log_p[s.rows], y[s.rows], predicted[s.rows], promises) for s in held_out.samples]
+    rows = held_out.samples[int(np.argmax(bounds))].rows
+    log_p, y, predicted = log_p[rows], y[rows], predicted[rows]
+    matrix = figures.confusion_matrix(y, predicted, len(held_out.classes))
+    errors = int(np.count_nonzero(predicted != y))
     measurements = Measurements(
         test_score=(len(y) - errors) / len(y),
         test_errors=errors,
         n_test=len(y),
         confusion_matrix=matrix.tolist(),
-        precision=_shares(labels, matrix.diagonal(), matrix.sum(axis=0)),
-        recall=_shares(labels, matrix.diagonal(), matrix.sum(axis=1)),
-        calibration_error=calibration_error(np.exp(log_p[np.arange(len(y)), predicted]), predicted == y),
-        guarantee=guarantee,
+        precision=figures.shares_by_class(held_out.classes, matrix.diagonal(), matrix.sum(axis=0)),
+        recall=figures.shares_by_class(held_out.classes, matrix.diagonal(), matrix.sum(axis=1)),
+        calibration_error=figures.calibration_error(
+            np.exp(log_p[np.arange(len(y)), predicted]), predicted == y
+        ),
+        auc=figures.auc(log_p, y),
+        balanced_accuracy=figures.balanced_accuracy(matrix),
+        single_label_share=float(np.mean(rule.members(log_p, predicted).sum(axis=1) == 1)),
+        guarantee=_guarantee(
+            held_out, promises, max(bounds), epsilons, _recall_promise(held_out, promises, rule, matrix)
+        ),
     )
-    return Certificate(rule, measurements)
+    warnings = figures.neglected_classes(matrix, held_out.classes) + both_readings(held_out.samples, bounds)
+    return Certificate(rule, measurements, warnings)
 
 
-def confusion_matrix(y: Indices, predicted: Indices, n_classes: int) -> Indices:
-    """Counts, with a row for each true class."""
-    return np.bincount(y * n_classes + predicted, minlength=n_classes**2).reshape(n_classes, n_classes)
+def both_readings(samples: Sequence[Sample], bounds: Sequence[float]) -> list[str]:
+    """A warning that gives each sample's risk bound, where there is more than one that matters."""
+    if len(samples) == 1 or (not samples[1].independent and bounds[1] <= bounds[0]):
+        return []
+    each = [f"{bound:.4f} counting {sample.reading}" for sample, bound in zip(samples, bounds, strict=True)]
+    return [f"The risk bound is {', and '.join(each)}. The higher is the one given."]
 
 
-def calibration_error(confidence: Floats, right: Mask) -> float:
-    """The expected gap between confidence and accuracy, over ten bins of equal width."""
-    bins = np.minimum((confidence * 10).astype(int), 9)
-    return float(np.abs(np.bincount(bins, weights=confidence - right)).sum() / len(right))
+def _thresholds(held_out: HeldOut, log_p: Floats, promises: Promises) -> tuple[Floats, Floats]:
+    """For each class, the lowest threshold and the weakest epsilon that any sample gives."""
+    thresholds, epsilons = np.full(len(held_out.classes), np.inf), np.zeros(len(held_out.classes))
+    for rows in (sample.rows for sample in held_out.samples if sample.independent):
+        for index in range(len(held_out.classes)):
+            own = [] if index in held_out.unlearned else rows[held_out.y[rows] == index]
+            threshold, epsilon = set_threshold(log_p[own, index], promises.epsilon, promises.delta)
+            thresholds[index], epsilons[index] = (
+                min(thresholds[index], threshold),
+                max(epsilons[index], epsilon),
+            )
+    return thresholds, epsilons
 
 
-def _shares(labels: list[str], hits: Indices, totals: Indices) -> dict[str, float | None]:
-    """A share with nothing to count is None."""
-    counts = zip(labels, hits.tolist(), totals.tolist(), strict=True)
-    return {label: hit / total if total else None for label, hit, total in counts}
+def _risk_bound(log_p: Floats, y: Indices, predicted: Indices, promises: Promises) -> float:
+    bound = risk_bound(int(np.count_nonzero(predicted != y)), len(y), promises.delta)
+    if promises.recall is None:
+        return bound
+    return max(bound, favoured_risk_bound(promises.recall, log_p, y, predicted, promises.delta))
+
+
+def _recall_promise(
+    held_out: HeldOut, promises: Promises, rule: Rule, matrix: Indices
+) -> RecallPromise | None:
+    if promises.recall is None:
+        return None
+    others = np.delete(matrix, promises.recall.index, axis=0)
+    return RecallPromise(
+        label=held_out.classes[promises.recall.index],
+        at_least=promises.recall.share,
+        threshold=float(np.exp(rule.trigger[0])),
+        false_alarms=float(others[:, promises.recall.index].sum() / others.sum()) if others.any() else None,
+    )
+
+
+def _guarantee(
+    held_out: HeldOut, promises: Promises, bound: float, epsilons: Floats, recall: RecallPromise | None
+) -> Guarantee:
+    labels = list(map(str, held_out.classes))
+    counts = np.bincount(held_out.y[held_out.samples[0].rows], minlength=len(labels)).tolist()
+    return Guarantee(
+        delta=promises.delta,
+        risk_bound=bound,
+        epsilon=dict(zip(labels, epsilons.tolist(), strict=True)),
+        requested_epsilon=promises.epsilon,
+        unsupported={
+            label: Shortfall(count, rows_needed(promises.epsilon, promises.delta))
+            for label, count, epsilon in zip(labels, counts, epsilons, strict=True)
+            if epsilon > promises.epsilon
+        },
+        assumptions=list(held_out.assumptions),
+        caveats=list(held_out.caveats),
+        recall=recall,
+    )

@@ -1,79 +1,150 @@
 """How a model does on a user's labelled rows: the way to check its guarantee on their own population."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from paceptron.arrays import Mask
-from paceptron.errors import quoted
-from paceptron.guarantees.bounds import ASSUMPTIONS, check_probability, risk_bound
-from paceptron.guarantees.certify import confusion_matrix
-from paceptron.guarantees.independence import independent_rows
-from paceptron.inputs.dataset import Dataset
-from paceptron.inputs.labelled import Data, read_labelled
+from paceptron.errors import Refuted, quoted
+from paceptron.guarantees import caveats, figures
+from paceptron.guarantees.bounds import risk_bound
+from paceptron.guarantees.certify import both_readings
+from paceptron.guarantees.evidence import Evidence, read_evidence
+from paceptron.guarantees.independence import Sample
+from paceptron.guarantees.promises import check_probability
+from paceptron.inputs.labelled import Data
 from paceptron.model import Model
 
 FRESH_ROWS = (
     "This file's rows are the held-out rows here. If the model was trained or chosen on any of them, the "
-    "bounds are void and the accuracy is too high. That cannot be told from the file."
+    "bounds are void and the accuracy is too high. "
 )
+NOTICED = "Only rows that equal a fitted row exactly are noticed, and left out."
+NOT_NOTICED = "This version keeps no record of its rows, so that cannot be told from the file."
+
+
+@dataclass(frozen=True, eq=False)
+class Promise:
+    """A promise of the model, as a limit on how often some rows fail."""
+
+    broken: str  # what to say if it is
+    limit: float
+    concerns: Mask
+    fails: Mask
+
+    def counts(self, sample: Sample) -> tuple[int, int]:
+        concerned = sample.rows[self.concerns[sample.rows]]
+        return int(self.fails[concerned].sum()), len(concerned)
+
+    def bounds(self, samples: list[Sample], delta: float) -> list[float]:
+        return [risk_bound(*self.counts(sample), delta) for sample in samples]
+
+    def is_refuted(self, samples: list[Sample], delta: float) -> bool:
+        """Whether even the least rate that the rows allow is over the limit."""
+        counts = [self.counts(sample) for sample in samples if sample.independent]
+        return any(1 - risk_bound(rows - failures, rows, delta) > self.limit for failures, rows in counts)
 
 
 def evaluate(
-    model: Model, data: Data, target: str | int, *, label: Sequence[str] = (), delta: float = 0.05
+    model: Model, data: Data, target: str | int, *, delta: float = 0.05, check: bool = False, **reading: Any
 ) -> dict[str, Any]:
-    """Measure a model on a file or a DataFrame whose labels are in `target`, as `paceptron evaluate --json` does."""
+    """Measure a model on a file or a DataFrame whose labels are in `target`, as `paceptron evaluate --json` does.
+
+    With `check`, rows that refute a promise raise `Refuted`. The other keywords are `label`, `group`,
+    `keep_going`, `encoding`, `sheet` and `decimal`, as for the command.
+    """
     check_probability("delta", delta)
-    return measure(model, read_labelled(data, model.schema, str(target), label), delta)
+    report = measure(model, read_evidence(model, data, target, **reading), delta)
+    if check and report["refuted"]:
+        raise Refuted(" ".join(report["refuted"]))
+    return report
 
 
-def measure(model: Model, data: Dataset, delta: float) -> dict[str, Any]:
-    """Shares are of all rows. The bounds count repeated rows as training does."""
-    y, classes = data.y, model.schema.classes
-    answers = model.predict(data.X)
-    predicted, sets = np.array(list(map(classes.index, answers.predictions))), answers.sets
-    right = predicted == y
-    covered = np.array([classes[index] in labels for index, labels in zip(y.tolist(), sets, strict=True)])
-    independent, duplicates = independent_rows(data.X, y)
-    counted = np.isin(np.arange(len(y)), independent)
+def measure(model: Model, evidence: Evidence, delta: float) -> dict[str, Any]:
+    """Shares are of all rows. The bounds are of those that count, and never below what all rows show."""
+    data, classes = evidence.data, model.schema.classes
+    y, everything = data.y, np.ones(len(data.y), bool)
+    scores = model.scores(data.X)
+    log_p, predicted = model.rule.log_probabilities(scores), model.rule.predicted(scores)
+    members = model.rule.members(log_p, predicted)
+    wrong, missed = predicted != y, ~members[np.arange(len(y)), y]
+    matrix = figures.confusion_matrix(y, predicted, len(classes))
 
-    def failure_bound(good: Mask, rows: Mask) -> float:
-        return risk_bound(int((~good & rows & counted).sum()), int((rows & counted).sum()), delta)
+    guarantee = model.report.guarantee
+    risk = Promise("Answers are wrong more often than promised", guarantee.risk_bound, everything, wrong)
+    sets = [
+        Promise(
+            f"Sets miss {quoted(label)} more often than promised",
+            guarantee.epsilon[str(label)],
+            y == index,
+            missed,
+        )
+        for index, label in enumerate(classes)
+    ]
+    promises = [risk, *sets]
+    if recall := guarantee.recall:
+        broken = f"{quoted(recall.label)} is found less often than promised"
+        promises.append(Promise(broken, 1 - recall.at_least, y == classes.index(recall.label), wrong))
+    refuted = list(_refutations(promises, evidence.samples, delta))
 
-    epsilon = model.report.guarantee.epsilon
-    by_class, notes = {}, [*data.notes, *duplicates]
-    for index, label in enumerate(map(str, classes)):
-        rows = y == index
-        by_class[label] = {
-            "rows": int(rows.sum()),
-            "recall": float(right[rows].mean()) if rows.any() else None,
-            "coverage": float(covered[rows].mean()) if rows.any() else None,
-            "coverage_bound": 1 - failure_bound(covered, rows) if rows.any() else None,
-            "promised_coverage": 1 - epsilon[label],
-        }
-        # The same bound from the other side: the most that coverage can be.
-        if failure_bound(~covered, rows) < 1 - epsilon[label]:
-            notes.append(
-                f"Sets miss {quoted(label)} more often than promised, by more than chance explains at this "
-                "delta. The guarantee does not carry over to these rows: check the labels, or train on such rows."
-            )
+    samples = [*evidence.samples, Sample(np.arange(len(y)), "every row", independent=False)]
+    bounds = risk.bounds(samples, delta)
+    bound_errors, bound_rows = risk.counts(samples[int(np.argmax(bounds))])
+    warnings = [*both_readings(evidence.samples, bounds[:-1]), *figures.neglected_classes(matrix, classes)]
+    recalls = figures.shares_by_class(classes, matrix.diagonal(), matrix.sum(axis=1))
     return {
         "model": model.name,
         "version": model.version,
+        "notice": model.report.notice,
         "rows": len(y),
-        "errors": int((~right).sum()),
-        "accuracy": float(right.mean()),
+        "bad_rows": data.bad_rows,
+        "fitted_rows": int(evidence.fitted.sum()),
+        "errors": int(wrong.sum()),
+        "accuracy": float(1 - wrong.mean()),
+        "balanced_accuracy": figures.balanced_accuracy(matrix),
+        "auc": figures.auc(log_p, y),
         "delta": delta,
-        "risk_bound": failure_bound(right, counted),
-        "bound_rows": len(independent),
-        "bound_errors": int((~right & counted).sum()),
-        "coverage": float(covered.mean()),
-        "single_label_share": sum(len(labels) == 1 for labels in sets) / len(y),
-        "warned_rows": len(answers.warnings),
+        "risk_bound": max(bounds),
+        "bound_rows": bound_rows,
+        "bound_errors": bound_errors,
+        "promised_risk": guarantee.risk_bound,
+        "caveats": caveats.repeated_ids(data),
+        "refuted": refuted,
+        "coverage": float(1 - missed.mean()),
+        "single_label_share": float(np.mean(members.sum(axis=1) == 1)),
+        "warned_rows": sum(len(answers.warnings) for _, answers in model.answer(data.X)),
         "classes": list(classes),
-        "confusion_matrix": confusion_matrix(y, predicted, len(classes)).tolist(),
-        "by_class": by_class,
-        "notes": notes,
-        "assumptions": [FRESH_ROWS, *ASSUMPTIONS],
+        "confusion_matrix": matrix.tolist(),
+        "by_class": {
+            label: {"rows": int(promise.concerns.sum()), "recall": share} | _coverage(promise, samples, delta)
+            for (label, share), promise in zip(recalls.items(), sets, strict=True)
+        },
+        "notes": [*evidence.warnings, *warnings, *refuted],
+        "assumptions": [
+            FRESH_ROWS + (NOTICED if model.fitted else NOT_NOTICED),
+            *caveats.assumptions_of(data),
+        ],
+    }
+
+
+def _refutations(promises: list[Promise], samples: list[Sample], delta: float) -> Iterator[str]:
+    """Delta is divided among the promises, so that a sound model is refuted with probability at most delta."""
+    promises = [promise for promise in promises if promise.limit < 1]
+    for promise in promises:
+        if promise.is_refuted(samples, delta / len(promises) / len(samples)):
+            seen = max(failures / rows for failures, rows in map(promise.counts, samples) if rows)
+            yield (
+                f"{promise.broken}: it fails on {seen:.4f} of the rows against {promise.limit:.4f}, which chance "
+                "does not explain. Check the labels, or certify or train on such rows."
+            )
+
+
+def _coverage(promise: Promise, samples: list[Sample], delta: float) -> dict[str, float | None]:
+    has_rows = promise.concerns.any()
+    return {
+        "coverage": float(1 - promise.fails[promise.concerns].mean()) if has_rows else None,
+        "coverage_bound": 1 - max(promise.bounds(samples, delta)) if has_rows else None,
+        "promised_coverage": 1 - promise.limit,
     }

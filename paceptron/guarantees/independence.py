@@ -1,16 +1,109 @@
-"""Which rows can pass for independent draws, as every bound assumes."""
+"""Which rows can pass for independent draws, as every bound assumes.
+
+A row that equals another may be a copy, which is no new evidence, or a separate case that happens to be alike.
+Either mistake makes a bound false. So where the table does not say which, a promise has to hold both ways.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from paceptron.arrays import Floats, Indices
+from paceptron.arrays import Floats, Indices, Mask
+from paceptron.inputs.dataset import Dataset
+from paceptron.model.fitted import row_hashes
+
+# With fewer distinct rows than this, their counts may share a factor by chance.
+MIN_ROWS_TO_SEE_COPIES = 20
 
 
-def _groups(table: Floats) -> tuple[Indices, Indices]:
-    """The first row of each group of equal rows, and each row's group."""
-    comparable = np.nan_to_num(table, nan=np.inf) + 0.0  # NaN equals NaN, and -0 equals 0
-    rows = np.ascontiguousarray(comparable).view(np.dtype((np.void, comparable[0].nbytes))).ravel()
-    _, firsts, groups = np.unique(rows, return_index=True, return_inverse=True)
-    return firsts, groups
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows that a promise has to hold on."""
+
+    rows: Indices
+    reading: str  # how they were counted, in words
+    independent: bool = True  # if not, they can raise a bound but cannot refute one
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    distinct: Mask  # the rows that count if the doubtful repeats are copies
+    separate: Mask  # the rows that count if they are separate cases
+    groups: Indices | None
+    notes: tuple[str, ...] = ()
+
+    def samples(self, among: Mask, seed: int = 0) -> list[Sample]:
+        """Each way to count some of the rows. The first is the likeliest to be independent."""
+        rows = np.flatnonzero(among & self.distinct)
+        if self.groups is not None:
+            shuffled = np.random.default_rng(seed).permutation(rows)
+            one_each = np.sort(shuffled[np.unique(self.groups[shuffled], return_index=True)[1]])
+            samples = [
+                Sample(one_each, "one row of each group"),
+                Sample(rows, "every row", independent=False),
+            ]
+        else:
+            every = np.flatnonzero(among & self.separate)
+            samples = [
+                Sample(rows, "repeated rows as copies"),
+                Sample(every, "repeated rows as separate cases"),
+            ]
+        return samples if len(samples[1].rows) > len(samples[0].rows) else samples[:1]
+
+
+def find_cases(data: Dataset) -> Cases:
+    total = len(data.y)
+    if data.groups is not None:
+        return Cases(np.ones(total, bool), np.ones(total, bool), data.groups)
+    table = np.column_stack([data.X, data.y])
+    if data.ids is not None and None not in data.ids:
+        return _by_id(table, np.unique(np.array(data.ids, object), return_inverse=True)[1])
+
+    kind, counts, nth = _repeats(table)
+    copies = int(np.gcd.reduce(counts)) if len(counts) >= MIN_ROWS_TO_SEE_COPIES else 1  # of the whole table
+    separate = nth < counts[kind] // copies
+    distinct = separate
+    if separate.sum() > len(counts) and not _repeats_by_chance(
+        table[separate], data.y[separate], len(counts)
+    ):
+        features = _repeats(data.X)[0]
+        disputed = np.bincount(features[nth == 0])[features] > 1  # the same features, under another label too
+        distinct = (nth == 0) | (disputed & separate)
+
+    notes = []
+    if merged := total - np.count_nonzero(distinct):
+        notes.append(
+            f"{merged} of {total} rows are exact duplicates in their features and label, and count once. "
+            "If they are separate cases, give the table a column of ids."
+        )
+    if coincident := np.count_nonzero(distinct) - len(counts):
+        notes.append(
+            f"{coincident} rows repeat another in a way that points to coincidence, and count as separate "
+            "cases. If some are copies, remove them, or the bounds are too hopeful."
+        )
+    return Cases(distinct, separate, None, tuple(notes))
+
+
+def _by_id(table: Floats, ids: Indices) -> Cases:
+    """Distinct ids are distinct cases, so only a row that repeats its id too is a copy."""
+    first = _repeats(np.column_stack([table, ids]))[2] == 0
+    notes = []
+    if copies := np.count_nonzero(~first):
+        notes.append(f"{copies} of {len(table)} rows are exact duplicates, id and all, and count once.")
+    if alike := np.count_nonzero(_repeats(table[first])[2]):
+        notes.append(
+            f"{alike} rows equal another but for their id, and count as separate cases. "
+            "If some are copies, remove them, or the bounds are too hopeful."
+        )
+    return Cases(first, first, None, tuple(notes))
+
+
+def _repeats(table: Floats) -> tuple[Indices, Indices, Indices]:
+    """Each row's kind, which equal rows share; each kind's count; and how many of its kind came before a row."""
+    _, kind, counts = np.unique(row_hashes(table), return_inverse=True, return_counts=True)
+    nth = np.empty(len(table), np.intp)
+    nth[np.argsort(kind, kind="stable")] = np.arange(len(table)) - np.repeat(counts.cumsum() - counts, counts)
+    return kind, counts, nth
 
 
 def _repeats_by_chance(table: Floats, y: Indices, n_distinct: int) -> bool:
@@ -19,37 +112,4 @@ def _repeats_by_chance(table: Floats, y: Indices, n_distinct: int) -> bool:
         return False
     rng = np.random.default_rng(0)
     shuffled = np.vstack([rng.permuted(table[y == label], axis=0) for label in np.unique(y)])
-    return len(y) - len(_groups(shuffled)[0]) >= 0.8 * (len(y) - n_distinct)
-
-
-def independent_rows(X: Floats, y: Indices) -> tuple[Indices, tuple[str, ...]]:
-    """The rows that can pass for separate draws, and notes on any that repeat.
-
-    A copied row is no new evidence, so it counts once. But separate cases can coincide, and merging those
-    would change the population that the bounds speak of. They show in two ways: the columns have few values,
-    or the same features come with different labels.
-    """
-    table = np.column_stack([X, y])
-    firsts, groups = _groups(table)
-    if len(firsts) == len(y):
-        return np.arange(len(y)), ()
-    kept = np.isin(np.arange(len(y)), firsts)
-    if _repeats_by_chance(table, y, len(firsts)):
-        kept[:] = True
-    else:
-        features = _groups(X)[1]
-        disputed = np.flatnonzero(np.bincount(features[firsts])[features] > 1)
-        copies = int(np.median(np.bincount(groups)))  # above 1 if the whole table was copied
-        kept[disputed[np.argsort(groups[disputed], kind="stable")][::copies]] = True
-    notes = []
-    if merged := np.count_nonzero(~kept):
-        notes.append(
-            f"{merged} of {len(y)} rows are exact duplicates in their features and label. Each distinct row "
-            "counts once, so the bounds speak of distinct rows, however often one really occurs."
-        )
-    if coincident := np.count_nonzero(kept) - len(firsts):
-        notes.append(
-            f"{coincident} rows repeat another in a way that points to coincidence, and count as separate "
-            "cases. If some are copies, remove them, or the bounds are too hopeful."
-        )
-    return np.flatnonzero(kept), tuple(notes)
+    return len(y) - len(np.unique(row_hashes(shuffled))) >= 0.8 * (len(y) - n_distinct)

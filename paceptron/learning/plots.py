@@ -15,6 +15,7 @@ from paceptron.errors import SettingError
 from paceptron.guarantees.bounds import risk_bound
 from paceptron.inputs.dataset import Dataset
 from paceptron.learning.fitting import fit_each
+from paceptron.learning.options import Options
 from paceptron.learning.recipe import CLASSIC
 from paceptron.learning.scaling import fit_scaling
 from paceptron.learning.splitting import split
@@ -26,7 +27,7 @@ STYLE: dict[Any, Any] = {"axes.spines.top": False, "axes.spines.right": False, "
 
 def learning_curve(data: Dataset, delta: float) -> Floats:
     """(rows, training error, held-out error, risk bound) of the classic perceptron, on more and more rows."""
-    sides = split(data.X, data.y, seed=0)
+    sides = split(data, Options(held_out=0.4))
     # One row of each class comes first, so that every sample has them all.
     firsts = np.unique(data.y[sides.train], return_index=True)[1]
     order = np.concatenate([sides.train[firsts], np.delete(sides.train, firsts)])

@@ -19,6 +19,7 @@ from paceptron.model.fitted import FittedRows
 from paceptron.model.report import Report, from_json
 from paceptron.model.schema import Schema
 from paceptron.model.warnings import Envelope
+from paceptron.monitoring.reference import Reference
 from paceptron.scorers.encoder import Encoder
 from paceptron.store import format1
 from paceptron.store.parts import arrays_of, restored
@@ -27,7 +28,13 @@ from paceptron.store.scorers import StoredScorer, pack_scorer, unpack_scorer
 FORMAT = 2
 MANIFEST, WEIGHTS, ESTIMATOR = "manifest.json", "weights.npz", "estimator.joblib"
 SECTIONS = ("schema", "report")  # of the manifest, each with a checksum as the files have
-PARTS: dict[str, Any] = {"encoder": Encoder, "rule": Rule, "envelope": Envelope, "fitted": FittedRows}
+PARTS: dict[str, Any] = {
+    "encoder": Encoder,
+    "rule": Rule,
+    "envelope": Envelope,
+    "fitted": FittedRows,
+    "reference": Reference,
+}
 
 
 def _digest(content: object) -> str:
@@ -89,6 +96,12 @@ def _unpack(name: str, manifest: dict[str, Any], files: dict[str, bytes]) -> Mod
     scorer = unpack_scorer(StoredScorer(manifest["scorer"], arrays, files), schema, parts["encoder"])
     report = from_json(Report, manifest["report"])
     return Model(name, manifest["version"], schema, scorer=scorer, report=report, **parts)
+
+
+def estimator_in(folder: Path) -> bytes | None:
+    """The bytes of a version's pickle, to carry over to another with the same scorer."""
+    read(folder, with_estimator=True)
+    return (folder / ESTIMATOR).read_bytes() if (folder / ESTIMATOR).exists() else None
 
 
 def read(folder: Path, with_estimator: bool = False) -> Model:

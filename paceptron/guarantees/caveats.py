@@ -1,0 +1,42 @@
+"""What the bounds assume of some rows, and the signs in them that it is not so."""
+
+from paceptron.guarantees.bounds import ASSUMPTIONS
+from paceptron.inputs.dataset import Dataset
+from paceptron.tables.names import listed
+
+BY_GROUP = (
+    "The groups are independent draws, and one random row of each counts. The promises are for a random row of a "
+    "new group, so a group with many rows weighs no more than one with few."
+)
+BY_TIME = (
+    "The latest rows were held out, so the figures measure the recent past. They hold for later rows only while "
+    "those stay like them."
+)
+
+
+def assumptions_of(data: Dataset) -> list[str]:
+    assumptions = list(ASSUMPTIONS)
+    if data.groups is not None:
+        assumptions.append(BY_GROUP)
+    if data.times is not None:
+        assumptions.append(BY_TIME)
+    return assumptions
+
+
+def repeated_ids(data: Dataset) -> list[str]:
+    if data.groups is not None or not data.repeated_id_columns:
+        return []
+    return [
+        f"The bounds may be false: ids repeat in {listed(data.repeated_id_columns)}, and several rows of one "
+        "subject are not independent. Name the subject's column with --group."
+    ]
+
+
+def dates_mixed(data: Dataset) -> list[str]:
+    """For rows that were held out at random, whatever their dates."""
+    if not data.date_columns:
+        return []
+    return [
+        f"The bounds may be false: the table has dates in {listed(data.date_columns)}, and later rows may differ "
+        "from these. If one says when a row arose, name it with --time, which holds out the latest rows."
+    ]

@@ -1,0 +1,95 @@
+"""New promises for a stored model, from a user's own population. Its scorer stays as it is."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from paceptron.errors import InvalidInput
+from paceptron.guarantees import caveats
+from paceptron.guarantees.certify import HeldOut
+from paceptron.guarantees.certify import certify as certificate_for
+from paceptron.guarantees.evidence import read_evidence
+from paceptron.guarantees.promises import Promises, RecallOption, parse_recall
+from paceptron.guarantees.release import Release, open_for_release, release
+from paceptron.inputs.labelled import Data, title_of
+from paceptron.model import Model
+from paceptron.model.report import now
+from paceptron.monitoring.fitting import fit_reference
+from paceptron.store import Folder, Store, artifact
+
+
+def certify(name: str, data: Data, target: str | int, **options: Any) -> Model:
+    """Store a version of the model whose promises come from these labelled rows, and make it live.
+
+    The keywords are `models`, `version`, `stage`, `group`, `recall`, `epsilon`, `delta`, `label`, `encoding`,
+    `sheet` and `decimal`. Each does what the flag of that name does for `paceptron certify`.
+    """
+    return recertify(name, data, target, **options).model
+
+
+def recertify(
+    name: str,
+    data: Data,
+    target: str | int,
+    *,
+    models: Folder | None = None,
+    version: str | None = None,
+    stage: bool = False,
+    recall: RecallOption = None,
+    epsilon: float = 0.05,
+    delta: float = 0.05,
+    **reading: Any,
+) -> Release:
+    source = Store.for_writing(models)
+    old = source.load(name, version)
+    promises = Promises(epsilon, delta, parse_recall(recall, old.schema))
+    evidence = read_evidence(old, data, target, **reading)
+    rows, samples = evidence.data, evidence.samples
+    if not len(samples[0].rows):
+        raise InvalidInput(
+            f"{name} was fitted on every one of these rows, so they prove nothing of it.",
+            advice="Give {data} rows that it never saw.",
+        )
+    held_out = HeldOut(
+        old.scores(rows.X),
+        rows.y,
+        old.schema.classes,
+        samples,
+        assumptions=caveats.assumptions_of(rows),
+        caveats=caveats.repeated_ids(rows),
+    )
+    certificate = certificate_for(held_out, float(old.rule.temperature), promises)
+    warnings = [*certificate.warnings, *evidence.warnings, *_dropped_recall(old, promises)]
+    if old.fitted is None:
+        warnings.append(
+            f"Version {old.version} keeps no record of its rows. If it was fitted on any of these, the bounds are void."
+        )
+    origin = f"The scorer is that of version {old.version}, made on {old.report.trained_at[:10]}. "
+    origin += f"The scores and promises are from {len(rows.y):,} rows of {title_of(data)}."
+    report = replace(
+        old.report,
+        **vars(certificate.measurements),
+        baseline=None,  # it was measured on other rows
+        trained_at=now(),
+        notes=_kept_notes(old, [origin, *warnings]),
+        warnings=warnings,
+    )
+    counted = samples[0].rows
+    model = replace(old, rule=certificate.rule, report=report)
+    model = replace(model, reference=fit_reference(model, None, rows.X[counted], delta))
+    estimator = artifact.estimator_in(source.locate(name, old.version))
+    return release(open_for_release(name, models), model, estimator, rows.X[counted], rows.y[counted], stage)
+
+
+def _kept_notes(old: Model, added: Sequence[str]) -> list[str]:
+    """The routine notes say how the columns are read, which still holds. The old warnings were of other rows."""
+    return [*added, *(note for note in old.report.notes if note not in old.report.warnings)]
+
+
+def _dropped_recall(old: Model, promises: Promises) -> list[str]:
+    promised = old.report.guarantee.recall
+    if promised is None or promises.recall is not None:
+        return []
+    return [
+        f"Version {old.version} favoured {promised.label!r} and this one does not. --recall would renew that."
+    ]

@@ -1,0 +1,89 @@
+"""Storing a new version, and measuring it against the one that was live."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from paceptron.arrays import Floats, Indices, Mask
+from paceptron.errors import StoreError, UnknownModel
+from paceptron.guarantees.promotion import Comparison
+from paceptron.model import Model
+from paceptron.model.schema import UNSEEN, Schema
+from paceptron.store import Folder, Store, check_name, publishing
+
+
+@dataclass(frozen=True)
+class Rivalry:
+    """The two versions on those of the new one's held-out rows that the old one was not fitted on."""
+
+    comparison: Comparison
+    old_accuracy: float
+    new_accuracy: float
+
+
+@dataclass(frozen=True)
+class Release:
+    model: Model
+    store: Store
+    staged: bool
+    previous: Model | None  # the version that was live, and still is if this one is staged
+    rivalry: Rivalry | None  # None where the previous version cannot answer any of the rows
+
+
+def open_for_release(name: str, models: Folder | None) -> Store:
+    """A folder that cannot be written should fail before the work, not after it."""
+    check_name(name)
+    store = Store.for_writing(models)
+    with publishing.staging(store):
+        return store
+
+
+def release(
+    store: Store, model: Model, estimator: bytes | None, X: Floats, y: Indices, stage: bool
+) -> Release:
+    """`X` and `y` are the model's independent held-out rows."""
+    try:
+        previous = store.load(model.name)
+    except (UnknownModel, StoreError):  # a damaged version is no reason to keep a new one out
+        previous = None
+    rivalry = _rivalry(model, previous, X, y) if previous else None
+    version = publishing.publish(store, model, estimator, as_candidate=stage)
+    if stage and previous and previous.version == version:
+        publishing.use(store, model.name, version)  # The live version is no candidate to replace itself.
+        stage = False
+    return Release(store.load(model.name, version), store, stage, previous, rivalry)
+
+
+def is_right(model: Model, X: Floats, labels: list[str]) -> Mask:
+    """Labels are text here, since two versions may have different classes."""
+    predicted = model.rule.predicted(model.scores(X))
+    right: Mask = np.array(list(map(str, model.schema.classes)))[predicted] == labels
+    return right
+
+
+def _rivalry(new: Model, old: Model, X: Floats, y: Indices) -> Rivalry | None:
+    as_old = _recoded(X, new.schema, old.schema)
+    if as_old is None:
+        return None
+    fair = ~old.fitted_on(as_old)
+    fair[[fault.row or 0 for fault in old.schema.faults(as_old, first_row=0)]] = False
+    if not fair.any():
+        return None
+    labels = [str(new.schema.classes[index]) for index in y[fair]]
+    new_right, old_right = is_right(new, X[fair], labels), is_right(old, as_old[fair], labels)
+    return Rivalry(Comparison.of(new_right, old_right), float(old_right.mean()), float(new_right.mean()))
+
+
+def _recoded(X: Floats, coded_by: Schema, wanted: Schema) -> Floats | None:
+    """The same rows for another schema. None if they lack one of its features, or hold it as another type."""
+    columns = []
+    for feature in wanted.features:
+        column = coded_by.find(feature.name)
+        if column is None or bool(coded_by.features[column].categories) != bool(feature.categories):
+            return None
+        values = X[:, column]
+        if feature.categories:
+            codes = np.array([*map(feature.code, coded_by.features[column].categories), UNSEEN])
+            values = np.where(np.isnan(values), np.nan, codes[np.nan_to_num(values).astype(int)])
+        columns.append(values)
+    return np.column_stack(columns)

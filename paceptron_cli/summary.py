@@ -1,0 +1,123 @@
+"""What train, import and certify print: what matters first, and no bound without its assumptions."""
+
+import shlex
+import textwrap
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from paceptron.errors import quoted
+
+if TYPE_CHECKING:
+    from paceptron.guarantees.release import Release
+    from paceptron.model.report import Guarantee, Report
+
+CLASSES_LISTED = 3
+
+
+def print_release(release: "Release", assumptions: bool = True) -> None:
+    model, report = release.model, release.model.report
+    state = "is the candidate" if release.staged else "is live"
+    lines = [*_scores(report), *_promises(report.guarantee), *_method(report), *_against_previous(release)]
+    lines += [f"warning: {warning}" for warning in _warnings(report)]
+    if report.notice:
+        lines.append(f"note: {report.notice}")
+    if routine := len(set(report.notes) - set(report.warnings)):
+        lines.append(f"Routine notes ({routine}) are in /model-info/{model.name}.")
+    print(f"{model.name} {model.version} {state} in {release.store.folder}", *lines, sep="\n  ", flush=True)
+    if assumptions:
+        print_assumptions(report.guarantee.assumptions)
+
+
+def print_assumptions(assumptions: list[str]) -> None:
+    print("The bounds assume:")
+    for text in assumptions:
+        print(textwrap.fill(text, 110, initial_indent="  - ", subsequent_indent="    "))
+
+
+def models_flag(folder: object) -> str:
+    """What a suggested command needs in order to find the same store."""
+    return "" if str(folder) == "models" else f" --models {shlex.quote(str(folder))}"
+
+
+def _scores(report: "Report") -> Iterator[str]:
+    yield f"test score           {report.test_score:.4f} ({report.test_errors} wrong of {report.n_test} held out)"
+    yield f"balanced accuracy    {report.balanced_accuracy:.4f}"
+    if report.auc is not None:
+        yield f"AUC                  {report.auc:.4f}"
+    recalls = sorted((share, label) for label, share in report.recall.items() if share is not None)
+    lowest = ", ".join(f"{share:.4f} for {quoted(label)}" for share, label in recalls[:CLASSES_LISTED])
+    yield f"lowest recall        {lowest}"
+    yield f"single-label sets    {report.single_label_share:.4f}"
+
+
+def _promises(guarantee: "Guarantee") -> Iterator[str]:
+    chance = f"with probability {1 - guarantee.delta:.10g}"
+    yield f"risk bound           {guarantee.risk_bound:.4f}, {chance}"
+    yield from (f"warning: {caveat}" for caveat in guarantee.caveats)
+    if recall := guarantee.recall:
+        yield f"promised recall      {recall.at_least:g} for {quoted(recall.label)}, {chance}"
+        if recall.false_alarms is not None:
+            yield f"false alarms         {recall.false_alarms:.4f} of the other held-out rows"
+
+
+def _method(report: "Report") -> Iterator[str]:
+    yield f"model                {report.recipe}"
+    if conversion := report.conversion:
+        moved = conversion.largest_probability_difference
+        probabilities = "" if moved is None else f", and probabilities by at most {moved:.2g}"
+        differing = f"{conversion.different_predictions} of {conversion.rows} predictions differ"
+        yield f"conversion           {differing}{probabilities}"
+    if report.training_iterations is not None:
+        yield f"training iterations  {report.training_iterations}"
+    if baseline := report.baseline:
+        yield f"classic perceptron   {baseline.test_score:.4f} in {baseline.training_iterations} iterations"
+
+
+def _against_previous(release: "Release") -> Iterator[str]:
+    from paceptron.guarantees.promotion import MARGIN
+
+    model, previous, flag = release.model, release.previous, models_flag(release.store.folder)
+    if previous and previous.version == model.version:
+        yield "It is the same as the version that was live."
+        return
+    if previous:
+        role = "live version" if release.staged else "replaces"
+        if rivalry := release.rivalry:
+            comparison = rivalry.comparison
+            unsure = "" if previous.fitted else ", some of which it may have been fitted on"
+            yield (
+                f"{role:<21}{previous.version}, which scores {rivalry.old_accuracy:.4f} against this one's "
+                f"{rivalry.new_accuracy:.4f} on {comparison.rows} held-out rows{unsure}"
+            )
+            if previous.fitted and comparison.verdict(MARGIN, model.report.guarantee.delta) == "worse":
+                yield f"warning: this version is worse than {previous.version}, by more than chance explains."
+        else:
+            yield (
+                f"{role:<21}{previous.version}, whose test score was {previous.report.test_score:.4f} on other rows; "
+                "these cannot test it"
+            )
+    if release.staged:
+        yield f"to make it live      paceptron models promote {model.name} --data FILE --target COLUMN{flag}"
+    elif previous:
+        yield f"to go back           paceptron models use {model.name} {previous.version}{flag}"
+
+
+def _warnings(report: "Report") -> Iterator[str]:
+    guarantee = report.guarantee
+    if (
+        guarantee.recall is None
+        and report.test_score <= max(map(sum, report.confusion_matrix)) / report.n_test
+    ):
+        yield "always answering with the largest class would score as well."
+    yield from report.warnings
+    if short := sorted(guarantee.unsupported.items(), key=lambda item: -item[1].held_out_rows):
+        classes = [
+            f"{quoted(label)} {guarantee.epsilon[label]:.3f} ({shortfall.held_out_rows} rows)"
+            for label, shortfall in short[:CLASSES_LISTED]
+        ]
+        if len(short) > len(classes):
+            classes.append(f"and {len(short) - len(classes)} more")
+        yield (
+            f"Epsilon {guarantee.requested_epsilon:g} needs {short[0][1].rows_needed} held out of a class. With "
+            f"fewer, prediction sets may miss a larger share: {', '.join(classes)}."
+        )
