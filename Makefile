@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: run test test-containers lint bench lock
+.PHONY: run test test-containers simulations lint bench lock
 
 run: .venv/installed  ## Serve on 127.0.0.1:8000
 	exec $(BIN)/paceptron serve
@@ -13,6 +13,9 @@ test: .venv/installed-dev  ## Run every test that needs no container engine
 
 test-containers: .venv/installed-dev  ## Build the images, start them, and break replicas under load
 	$(BIN)/python -m pytest -m containers tests/containers
+
+simulations: .venv/installed-dev  ## Measure how often each promise and alarm is false (about 20 minutes)
+	for name in promises gate monitoring; do $(BIN)/python -m tests.simulations.$$name || exit; done
 
 lint: .venv/installed-dev  ## Check style, types and the direction of imports
 	$(BIN)/ruff check

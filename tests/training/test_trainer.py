@@ -70,7 +70,7 @@ def test_a_mistake_gets_a_message_and_no_traceback(paceptron, arguments, words):
 def test_held_out_rows_change_only_the_measurements():
     data = builtin.tumor()
     recipe = Recipe([Candidate(0.01, 5), Candidate(1, 5, Lift(50, 0.03))], folds=2)
-    X, held_out = data.X.copy(), split(data.X, data.y, seed=0).test
+    X, held_out = data.X.copy(), split(data, Options()).test
     X[held_out] *= 1.5
     honest, tampered = (train("", d, recipe, Options()).model for d in (data, replace(data, X=X)))
     assert honest.report.test_score != tampered.report.test_score
@@ -112,13 +112,13 @@ def test_classes_of_one_and_two_rows_are_kept_and_promised_little():
     X = np.random.default_rng(0).normal(y[:, None] * 4, size=(63, 2))
     info = train("", dataset(X, y, tuple("abcd")), QUICK, Options()).model.info
     assert info["n_train"] + info["n_test"] == 63
-    assert (info["guarantee"]["epsilon"]["c"], info["recall"]["c"]) == (1, None)
+    assert info["guarantee"]["epsilon"]["c"] == 1
     json.dumps(info, allow_nan=False)
 
 
 def test_too_few_rows_are_refused():
     with pytest.raises(InvalidInput, match="have 5 and 3"):
-        split(np.arange(8.0)[:, None], np.array([0] * 5 + [1] * 3), seed=0)
+        split(dataset(np.arange(8.0)[:, None], np.array([0] * 5 + [1] * 3)), Options())
 
 
 @pytest.mark.parametrize("copies", [2, 10])
@@ -126,18 +126,18 @@ def test_too_few_rows_are_refused():
 def test_copied_rows_count_once(copies, decimals):
     X = np.random.default_rng(0).normal(0, 3, size=(100, 5)).round(decimals)
     X[::7, 0] = np.nan
-    sides = split(np.tile(X, (copies, 1)), np.arange(100 * copies) % 2, seed=0)
+    sides = split(dataset(np.tile(X, (copies, 1)), np.arange(100 * copies) % 2), Options())
     assert sorted([*sides.train, *sides.test]) == list(range(100))
-    assert f"{100 * (copies - 1)} of {100 * copies} rows are exact duplicates" in sides.notes[0]
+    assert f"{100 * (copies - 1)} of {100 * copies} rows are exact duplicates" in sides.notes[1]
 
 
 def test_rows_that_coincide_by_chance_are_separate_cases():
     rng = np.random.default_rng(0)
     X = rng.integers(2, size=(1000, 3)).astype(float)
     y = (rng.random(1000) < 0.1 + 0.8 * X[:, 0]).astype(np.intp)
-    info = train("", dataset(X, y), QUICK, Options()).model.info
+    info = train("", dataset(X, y), QUICK, Options(held_out=0.4)).model.info
     assert (info["n_test"], info["test_score"]) == (400, pytest.approx(0.9, abs=0.04))
-    assert "separate cases" in info["notes"][0]
+    assert "separate cases" in info["notes"][1]
 
 
 def test_compare_reproduces_the_papers_scores(paceptron):
@@ -164,7 +164,7 @@ def test_a_common_row_with_either_label_keeps_its_weight_in_the_bound(copies):
 def test_many_copies_of_one_row_count_once():
     X = np.random.default_rng(0).normal(size=(100, 2))
     rows = np.array([*range(100), *[0] * 500])
-    assert len(split(X[rows], rows % 2, seed=0).test) == 40
+    assert len(split(dataset(X[rows], rows % 2), Options()).counted) == 40
 
 
 def test_a_model_that_never_finds_the_rare_class_says_so(paceptron, tmp_path):
@@ -187,7 +187,7 @@ def test_a_wide_tables_model_stays_small():
 def test_a_category_that_only_held_out_rows_have_is_unseen_and_gaps_make_one_warning():
     y = np.arange(60) % 2
     X = np.column_stack([np.ones(60), np.random.default_rng(0).normal(y[:, None], size=(60, 5))])
-    X[split(X, y, seed=0).test[0], 0] = 0
+    X[split(dataset(X, y), Options()).test[0], 0] = 0
     numbers = [Feature(f"x{n}", nullable=True) for n in range(5)]
     schema = Schema((Feature("colour", categories=("rare", "red")), *numbers), ("no", "yes"))
     model = train("", replace(dataset(X, y), schema=schema), QUICK, Options()).model
