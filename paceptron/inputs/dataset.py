@@ -1,7 +1,7 @@
 """Labelled rows, ready to train on or to judge a model by."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from paceptron.arrays import Floats, Indices
 from paceptron.model.schema import Schema
@@ -29,3 +29,5 @@ class Dataset:
     date_columns: tuple[str, ...] = ()
     repeated_id_columns: tuple[str, ...] = ()
     bad_rows: int = 0  # left out because they could not be read
+    # The text of each category that `X` has as UNSEEN, by row and feature.
+    unseen: dict[tuple[int, int], str] = field(default_factory=dict)

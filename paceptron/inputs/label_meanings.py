@@ -6,7 +6,7 @@ import numpy as np
 
 from paceptron.arrays import Indices
 from paceptron.errors import Fault, InvalidInput, SettingError, quoted
-from paceptron.model.cells import MISSING_TEXT, canonical, spelling_key
+from paceptron.model.cells import canonical, spelling_key
 from paceptron.model.schema import Schema
 from paceptron.tables.names import listed, row_numbers
 
@@ -27,6 +27,11 @@ def _look_up(text: str, known: dict[str, int]) -> int | None:
 def _spellings(schema: Schema) -> dict[str, int]:
     aliases = {alias: schema.classes.index(label) for alias, label in schema.class_aliases.items()}
     return aliases | {str(label): index for index, label in enumerate(schema.classes)}
+
+
+def class_index(text: str, schema: Schema) -> int | None:
+    """The class that a label spells, if any."""
+    return _look_up(text, _spellings(schema))
 
 
 def parse_meanings(options: Sequence[str], schema: Schema) -> dict[str, int]:
@@ -78,7 +83,7 @@ def resolve(
     known = _spellings(schema)
     found: dict[str, int] = {}
     for text in first_rows:
-        if text in MISSING_TEXT and text not in meanings and text not in known:
+        if text in schema.gaps and text not in meanings and text not in known:
             found[text] = NO_LABEL
             continue
         index = _look_up(text, meanings)

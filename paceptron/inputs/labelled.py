@@ -1,55 +1,27 @@
 """Labelled rows for a model that exists: a table read by its schema, with a column of its classes."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from itertools import compress
-from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from collections import Counter
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from paceptron.arrays import Mask
-from paceptron.errors import Fault, InvalidInput, Unreadable, quoted
+from paceptron.arrays import Floats, Indices
+from paceptron.errors import Fault, InvalidInput, quoted
 from paceptron.inputs.dataset import Dataset
 from paceptron.inputs.form import sound
-from paceptron.inputs.frames import frame_source, is_frame
 from paceptron.inputs.label_meanings import NO_LABEL, label_codes, parse_meanings
+from paceptron.inputs.sources import Data as Data
+from paceptron.inputs.sources import origin_of
 from paceptron.limits import OFFLINE, Limits
-from paceptron.model.cells import MISSING_TEXT
-from paceptron.model.schema import Schema
-from paceptron.tables.cases import case_ids, group_codes, names_a_subject, only_counts_rows, repeats_subjects
+from paceptron.model.cells import canonical
+from paceptron.model.schema import UNSEEN, Schema
+from paceptron.tables.cases import group_codes, names_a_subject, only_counts_rows, repeats_subjects
 from paceptron.tables.dates import are_dates
-from paceptron.tables.grid import Source, source_of
-from paceptron.tables.names import find_column, row_numbers
+from paceptron.tables.names import counted, find_column, listed, row_numbers
+from paceptron.tables.numbers import advising_a_mark
 from paceptron.tables.options import AS_FOUND, ReadOptions
-from paceptron.tables.reader import Reader
-from paceptron.tables.table import Table
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-Data: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | Source"
-
-
-@contextmanager
-def source_of_data(data: Data) -> Iterator[Source]:
-    if is_frame(data):
-        yield frame_source(data)
-    elif isinstance(data, str | os.PathLike):
-        try:
-            with source_of(Path(data)) as source:
-                yield source
-        except OSError as error:
-            raise Unreadable(f"Cannot read {data}: {error.strerror}.") from None
-    elif callable(data):
-        yield data
-    else:
-        raise InvalidInput(f"Expected a file's path or a DataFrame, got {type(data).__name__}.")
-
-
-def title_of(data: Data) -> str:
-    return quoted(Path(data).name) if isinstance(data, str | os.PathLike) else "a table"
+from paceptron.tables.reader import Batch, Reader
+from paceptron.tables.whole import Part, WholeColumn
 
 
 def read_labelled(
@@ -71,45 +43,45 @@ def read_labelled(
     left out. With `any_id`, ids are kept even if they only count the rows. `advance` is called for each block.
     """
     classes = parse_meanings(meanings, schema)
-    with source_of_data(data) as source:
-        reader = Reader.open(source, schema, limits, reading=reading)
+    with origin_of(data, limits, reading) as origin, advising_a_mark():
+        reader = Reader.open(origin, schema, limits, reading=reading)
         table = reader.table
-        label_column = _label_column(reader, schema, target)
-        group_column = None if group is None else find_column(group, table.header, table.width)
-        subjects = [index for index in range(table.width) if names_a_subject(table.name(index))]
-        subjects = [index for index in subjects if index not in (label_column, group_column)]
-        wanted = {label_column, group_column, reader.columns.id, *subjects}
-        rows = _Rows(reader, {index for index in wanted if index is not None}, keep_going, advance)
+        label_at, id_at = _label_column(reader, schema, target), reader.columns.id
+        group_at = None if group is None else find_column(group, table.header, table.width, "group")
+        others = [index for index in range(table.width) if index not in (label_at, group_at)]
+        subjects = [index for index in others if names_a_subject(table.name(index))]
+        dated = [index for index in others if are_dates({row[index] for row in table.sample} - schema.gaps)]
+        found = _Rows(reader, schema, [label_at, group_at, id_at, *subjects])
+        for batch in reader.batches() if keep_going else sound(reader.batches()):
+            found.add(batch)
+            advance()
+        rows = found.sound_rows()
 
-    name = table.name(label_column)
-    y, warnings = label_codes(name, rows.cells[label_column], rows.numbers, schema, classes)
-    warnings = [*rows.warnings(), *warnings, *table.warnings()]
-    rows.keep(y != NO_LABEL)
-    groups = None
-    if group_column is not None:
-        groups = group_codes(table.name(group_column), rows.cells[group_column], rows.numbers, MISSING_TEXT)
-    id_column, ids = None, None
-    if reader.columns.id is not None:
-        id_column = table.name(reader.columns.id)
-        ids = case_ids(rows.cells[reader.columns.id], {""} if any_id else MISSING_TEXT)
-        if not any_id and only_counts_rows(table.title(reader.columns.id), rows.all_ids):
-            id_column, ids = None, None
+    labels = found.column(label_at)
+    y, label_warnings = label_codes(
+        labels.name, [labels.cells[row] for row in rows], (rows + 1).tolist(), schema, classes
+    )
+    rows, y = rows[y != NO_LABEL], y[y != NO_LABEL]
+    ids = None if id_at is None or id_at == label_at else found.column(id_at)
+    if ids and not any_id and only_counts_rows(ids):
+        ids = None
+    unseen = found.unseen(rows)
+    warnings = (*table.warnings(), *found.warnings(), *label_warnings, *_unseen_warnings(schema, unseen))
     return Dataset(
         schema,
-        rows.X,
-        y[y != NO_LABEL],
-        f"Rows labelled by {quoted(name)}.",
-        notes=tuple(warnings),
-        warnings=tuple(warnings),
-        target=name,
-        ids=ids,
-        groups=groups,
-        id_column=id_column,
-        date_columns=_date_columns(table, label_column),
-        repeated_id_columns=tuple(
-            table.name(index) for index in subjects if repeats_subjects(rows.cells[index], MISSING_TEXT)
-        ),
-        bad_rows=len(rows.bad),
+        np.concatenate(found.blocks)[rows],
+        y,
+        f"Rows labelled by {quoted(labels.name)}.",
+        notes=warnings,
+        warnings=warnings,
+        target=labels.name,
+        ids=[ids.texts[row] or None for row in rows] if ids else None,
+        groups=None if group_at is None else group_codes(found.column(group_at), rows),
+        id_column=ids.name if ids else None,
+        date_columns=tuple(map(table.name, dated)),
+        repeated_id_columns=tuple(table.name(at) for at in subjects if repeats_subjects(found.column(at))),
+        bad_rows=len(found.bad),
+        unseen=unseen,
     )
 
 
@@ -124,46 +96,62 @@ def _label_column(reader: Reader, schema: Schema, target: str) -> int:
     return column
 
 
-def _date_columns(table: Table, label_column: int) -> tuple[str, ...]:
-    return tuple(
-        table.name(index)
-        for index in range(table.width)
-        if index != label_column and are_dates(sorted({row[index] for row in table.sample} - MISSING_TEXT))
-    )
+def _unseen_warnings(schema: Schema, unseen: dict[tuple[int, int], str]) -> list[str]:
+    by_feature: dict[int, Counter[str]] = {}
+    for (_, feature), text in unseen.items():
+        by_feature.setdefault(feature, Counter())[text] += 1
+    return [
+        f"{schema.names[feature]} has a category that training never saw in {counted(texts.total(), 'row')}: "
+        f"{listed([text for text, _ in texts.most_common()], 5)}."
+        for feature, texts in sorted(by_feature.items())
+    ]
 
 
 class _Rows:
-    """A table's sound rows: their matrix, their numbers in the table, and their cells in some columns."""
+    """What is kept of a table's batches: their matrices, their faults, and the cells of some columns."""
 
-    def __init__(
-        self, reader: Reader, columns: set[int], keep_going: bool, advance: Callable[[], object]
-    ) -> None:
-        self.cells: dict[int, list[str]] = {index: [] for index in columns}
-        self.bad: dict[int | None, Fault] = {}  # the first fault of each row that is left out
-        blocks = []
-        for batch in reader.batches() if keep_going else sound(reader.batches()):
-            blocks.append(batch.X)
-            for index, cells in self.cells.items():
-                cells += batch.chunk.columns[index]
-            for fault in batch.faults:
-                self.bad.setdefault(fault.row, fault)
-            advance()
-        self.X = np.concatenate(blocks)
-        self.all_ids = [] if reader.columns.id is None else self.cells[reader.columns.id]
-        self.numbers = list(range(1, len(self.X) + 1))
-        if len(self.bad) == len(self.X):
+    def __init__(self, reader: Reader, schema: Schema, columns: Sequence[int | None]) -> None:
+        self._reader, self._schema = reader, schema
+        self._cells: dict[int, list[str]] = {index: [] for index in columns if index is not None}
+        self._unseen: dict[tuple[int, int], str] = {}
+        self.blocks: list[Floats] = []
+        self.bad: dict[int, Fault] = {}  # the first fault of each row that has any
+
+    def add(self, batch: Batch) -> None:
+        self.blocks.append(batch.X)
+        for index, cells in self._cells.items():
+            cells += batch.chunk.columns[index]
+        for fault in batch.faults:
+            self.bad.setdefault(fault.row or 0, fault)
+        for feature in self._schema.category_columns:
+            texts = batch.chunk.columns[self._reader.columns.features[feature]]
+            for row in np.flatnonzero(batch.X[:, feature] == UNSEEN).tolist():
+                self._unseen[batch.first_row - 1 + row, feature] = canonical(texts[row])
+
+    def sound_rows(self) -> Indices:
+        """The places, from 0, of the rows with no fault."""
+        rows = np.delete(np.arange(sum(map(len, self.blocks))), [row - 1 for row in self.bad])
+        if not len(rows):
             raise InvalidInput.of(self.bad.values())
-        self.keep(np.array([row not in self.bad for row in self.numbers]))
+        return rows
 
-    def keep(self, kept: Mask) -> None:
-        if not kept.all():
-            self.X, self.numbers = self.X[kept], list(compress(self.numbers, kept))
-            self.cells = {index: list(compress(cells, kept)) for index, cells in self.cells.items()}
+    def column(self, index: int) -> WholeColumn:
+        table = self._reader.table
+        part = Part(self._cells[index], table.notation([]), table.is_typed)
+        return WholeColumn(table.name(index), table.title(index), [part], self._schema.features[0].missing)
+
+    def unseen(self, rows: Indices) -> dict[tuple[int, int], str]:
+        """The unknown categories, by their place among these rows and their feature."""
+        places = {row: place for place, row in enumerate(rows.tolist())} if self._unseen else {}
+        return {
+            (places[row], feature): text for (row, feature), text in self._unseen.items() if row in places
+        }
 
     def warnings(self) -> list[str]:
         if not self.bad:
             return []
-        rows, first = row_numbers([row or 0 for row in self.bad]), next(iter(self.bad.values()))
+        first = next(iter(self.bad.values()))
         return [
-            f"Rows that cannot be read are left out, {len(self.bad):,} in all: {rows}. The first: {first}."
+            f"Left out, as unreadable: {counted(len(self.bad), 'row')} ({row_numbers(list(self.bad))}). "
+            f"The first is {first}."
         ]

@@ -3,114 +3,155 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from paceptron.arrays import Floats
 from paceptron.errors import Fault, InvalidInput, quoted
+from paceptron.learning.identifiers import doubt, may_be_dates, numbers_rows
 from paceptron.learning.labels import lookalikes, natural_order
-from paceptron.model.cells import MISSING_NUMBER, MISSING_TEXT, canonical, is_number
-from paceptron.model.schema import MAX_MAGNITUDE, UNSEEN, Feature
-from paceptron.tables.names import listed, names_an_id, names_an_index, snake_case
-from paceptron.tables.numbers import Notation
-from paceptron.tables.reader import category_codes
-from paceptron.tables.table import Table
+from paceptron.learning.notes import Note, routine, warning
+from paceptron.model.cells import MISSING_NUMBER, is_number, split_unit
+from paceptron.model.feature import MAX_MAGNITUDE, UNSEEN, Feature
+from paceptron.tables.dates import are_dates
+from paceptron.tables.names import listed, names_an_id
+from paceptron.tables.whole import WholeColumn
 
 # Each category is an input to the perceptron, so a table's text columns share a budget of them.
 MAX_CATEGORIES, MAX_CATEGORIES_IN_ALL = 100, 600
 
-_FEW_VALUES, _MIN_REPEATS = 10, 5
-_MIN_ROWS_TO_TELL = 10
-_MAY_NAME_AN_ID = re.compile(
-    r"(.+_)?(no|nr|num|number|code|key|serial|ref|case|record|sample)|(user|cust|customer|patient|client|subject|sample|case|order|record|passenger|person|p|u)id"
-)
-_DATE = re.compile(r"(\d{4}([-/])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d)([ T].*)?")
-_AMOUNT = re.compile(r"[-(]?([$£€¥])\s?-?[\d.,]+\)?|-?[\d.,]+\s?([^\d\s.,]{1,6})")
+_FEW_VALUES, _MIN_REPEATS, _MOST_BANDS = 10, 5, 30
+_PADDED = re.compile(r"0\d+", re.ASCII).fullmatch
+_YEAR_MONTH_DAY = 1900_01_01, 2099_12_31
 
 
 @dataclass(frozen=True, eq=False)
 class Kept:
     feature: Feature
     values: Floats
-    missing: int
-    note: str | None = None
+    gaps: int
+    gap_spellings: set[str]
+    notes: list[Note] = field(default_factory=list)
+    holds_dates: bool = False
 
 
 @dataclass(frozen=True)
 class LeftOut:
-    note: str
+    notes: list[Note]
     is_id: bool = False
+    holds_dates: bool = False
 
 
-def read_column(
-    table: Table, index: int, cells: Sequence[str], notation: Notation, most_categories: int
-) -> Kept | LeftOut:
-    name = table.name(index)
-    title = table.header[index] if table.header else None
-    values, wrong = notation.read(cells)
+def _left_out(column: WholeColumn, why: str, is_id: bool = False, holds_dates: bool = False) -> LeftOut:
+    return LeftOut([warning(f"{quoted(column.name)} is left out: {why}")], is_id, holds_dates)
+
+
+def read_column(column: WholeColumn, index: int, most_categories: int) -> Kept | LeftOut:
+    """What a column is when the user does not say. `index` is its place in the table."""
+    feature = Feature(column.name, missing=column.missing)
+    values, wrong = column.numbers(feature)
     numbers = values[~np.isnan(values)]
-    if title and names_an_id(title) and (numbers == np.round(numbers)).all() and len(_counted(cells)) != 2:
-        repeats = len(cells) - len(set(cells))
-        caveat = f" {repeats:,} rows repeat an id: rows of one subject make the bounds too hopeful." * bool(
-            repeats
-        )
-        return LeftOut(f"{quoted(name)} is left out: its name says that it is an id.{caveat}", is_id=True)
-    if not wrong and _numbers_rows(title, index, values):
-        return LeftOut(
-            f"{quoted(name)} is left out: it numbers the rows, as an id or an index does.", is_id=True
-        )
-    if wrong and not _meant_as_numbers(cells, wrong):
-        return _text(name, index, cells, most_categories)
+    if column.title and names_an_id(column.title) and not (numbers % 1).any() and len(column.counts) != 2:
+        # Leaving out an id that tells the rows apart is no guess.
+        note = routine if len(column.counts) == len(column) else warning
+        return LeftOut([note(f"{quoted(column.name)} is left out: its name says that it is an id.")], True)
+    if wrong and (unit := _one_unit(column, feature)):
+        return as_numbers(column, unit)
+    if wrong and not _meant_as_numbers(column, feature, wrong):
+        return _text(column, index, most_categories)
+    if wrong or not len(numbers):
+        return _numbers(column, feature, values, wrong)
 
-    faults = wrong | {
-        cells[row]: quoted(cells[row]) for row in np.flatnonzero(np.abs(values) > MAX_MAGNITUDE).tolist()
-    }
-    if faults:
+    if numbers_rows(column.title, index, values):
+        why = "it numbers the rows, as an id or an index does. To keep it, name it in --numeric."
+        return _left_out(column, why, is_id=True)
+    if (
+        _YEAR_MONTH_DAY[0] <= numbers.min()
+        and numbers.max() <= _YEAR_MONTH_DAY[1]
+        and are_dates(column.counts)
+    ):
+        return _text(column, index, most_categories)
+    like_codes = _written_as_codes(column, numbers)
+    if like_codes and 2 * len(column.counts) <= column.counts.total():
+        found = as_categories(column, most_categories)
+        found.notes.append(
+            warning(
+                f"{quoted(column.name)} is read as codes, since its numbers {like_codes}. "
+                "If they are quantities, name it in --numeric."
+            )
+        )
+        return found
+    found = _numbers(column, feature, values, wrong)
+    if isinstance(found, Kept) and (other := "codes" if like_codes else doubt(column.title, index, numbers)):
+        found.notes.append(
+            warning(
+                f"{quoted(column.name)} is read as a quantity, but may hold {other}. "
+                "If so, name it in --categorical or --ignore."
+            )
+        )
+        return replace(found, holds_dates=may_be_dates(column.title, numbers))
+    return found
+
+
+def _written_as_codes(column: WholeColumn, numbers: Floats) -> str | None:
+    """Why a column's numbers look like codes, if they do."""
+    # A stray `?` is the usual reason for a column of numbers to have the type of text.
+    if column.is_typed_text and MISSING_NUMBER.isdisjoint(set(column.cells) - {""}):
+        return "are stored as text"
+    if not (numbers % 1).any() and any(map(_PADDED, column.counts)):
+        return "are padded with zeros"
+    return None
+
+
+def _units(column: WholeColumn, feature: Feature) -> Counter[str]:
+    """How many different texts have each unit, or none. A bare zero fits any."""
+    texts = column.counts.keys() - feature.gaps - {"0"}
+    return Counter(split_unit(text)[1] for text in texts)
+
+
+def _one_unit(column: WholeColumn, feature: Feature) -> str:
+    units = _units(column, feature)
+    return next(iter(units)) if len(units) == 1 else ""
+
+
+def as_numbers(column: WholeColumn, unit: str | None = None) -> Kept | LeftOut:
+    """With no `unit` given, the column's numbers may carry its commonest one."""
+    feature = Feature(column.name, missing=column.missing, binary=unit is None)
+    if unit is None:
+        unit = next((unit for unit, _ in _units(column, feature).most_common() if unit), "")
+    if unit:
+        feature = replace(feature, unit=unit, decimal=column.parts[0].notation.mark or ".")
+    return _numbers(column, feature, *column.numbers(feature))
+
+
+def _numbers(column: WholeColumn, feature: Feature, values: Floats, wrong: dict[str, str]) -> Kept | LeftOut:
+    huge = (column.cells[row] for row in np.flatnonzero(np.abs(values) > MAX_MAGNITUDE).tolist())
+    if faults := wrong | {cell: quoted(cell) for cell in huge}:
+        expected = "expected a number like the rest of the column, or an empty cell"
         raise InvalidInput.of(
             (
-                Fault(
-                    row,
-                    name,
-                    f"expected a number like the rest of the column, or an empty cell, got {faults[cell]}",
-                )
-                for row, cell in enumerate(cells, 1)
+                Fault(row, column.name, f"{expected}, got {faults[cell]}")
+                for row, cell in enumerate(column.cells, 1)
                 if cell in faults
             ),
-            advice="Or name the column in {ignore} or {categorical}.",
+            advice="Or name the column in {ignore} or {categorical}, or the text in {missing}.",
         )
+    is_gap = np.isnan(values)
+    numbers, gaps = values[~is_gap], int(is_gap.sum())
     if not len(numbers):
-        return LeftOut(f"{quoted(name)} is left out: it is empty.")
-    missing = len(values) - len(numbers)
+        return _left_out(column, "it is empty.")
     if numbers.min() == numbers.max():
-        advice = " If an empty cell there means no, write 0 in it and train again." * bool(missing)
-        return LeftOut(
-            f"{quoted(name)} is left out: it is constant, with no value but {numbers[0]:g}.{advice}"
-        )
-    return Kept(Feature(name, nullable=bool(missing)), values, missing)
+        advice = " If an empty cell there means no, write 0 in it and train again." if gaps else ""
+        return _left_out(column, f"it is constant, with no value but {numbers[0]:g}.{advice}")
+    feature = replace(feature, nullable=bool(gaps), binary=bool(np.isin(numbers, (0, 1)).all()))
+    notes = [routine(f"{quoted(column.name)} is read as numbers, in {feature.unit}.")] if feature.unit else []
+    return Kept(feature, values, gaps, column.gap_spellings(is_gap) if gaps else set(), notes)
 
 
-def _numbers_rows(title: str | None, index: int, values: Floats) -> bool:
-    """Whether a column of numbers is an id. Distinct values alone do not make it one: measurements have them."""
-    if not np.isfinite(values).all() or (values % 1).any() or len(values) < _MIN_ROWS_TO_TELL:
-        return False
-    distinct = len(np.unique(values))
-    if title is not None and names_an_index(title) and index == 0 and title != "index":
-        return True
-    if distinct < 0.9 * len(values):
-        return False
-    if title and (names_an_index(title) or _MAY_NAME_AN_ID.fullmatch(snake_case(title))):
-        return True
-    if title is None and index == 0 and np.median(values) >= 10_000:
-        return True
-    counts = (np.diff(values) == 1).all() or (index == 0 and np.ptp(values) + 1 == distinct == len(values))
-    return bool(counts)
-
-
-def _meant_as_numbers(cells: Sequence[str], wrong: dict[str, str]) -> bool:
+def _meant_as_numbers(column: WholeColumn, feature: Feature, wrong: dict[str, str]) -> bool:
     """Whether a column's texts are strays among its numbers, and not categories like `2`, `3` and `4+`."""
-    counts = Counter(cell for cell in cells if cell.strip() not in MISSING_NUMBER)
+    counts = Counter(cell for cell in column.cells if cell.strip() not in feature.gaps)
     texts = {cell: counts[cell] for cell in wrong if not is_number(cell.strip())}
     if not texts:
         return True
@@ -120,48 +161,39 @@ def _meant_as_numbers(cells: Sequence[str], wrong: dict[str, str]) -> bool:
     return share < 0.2 or len(texts) <= _FEW_VALUES
 
 
-def _counted(cells: Sequence[str]) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for cell, count in Counter(cells).items():
-        if cell.strip() not in MISSING_TEXT:
-            counts[canonical(cell)] += count
-    return counts
-
-
-def _text(name: str, index: int, cells: Sequence[str], most: int) -> Kept | LeftOut:
-    counts = _counted(cells)
-    if counts and all(map(_DATE.fullmatch, counts)):
-        return LeftOut(f"{quoted(name)} is left out: it holds dates, and later rows will have other ones.")
-    if len(counts) == 1 and counts.total() == len(cells):
-        return LeftOut(
-            f"{quoted(name)} is left out: it is constant, with no value but {listed(list(counts))}."
-        )
-    units = Counter(amount[1] or amount[2] for amount in map(_AMOUNT.fullmatch, counts) if amount)
-    if len(counts) > _FEW_VALUES and 2 * max(units.values(), default=0) > len(counts):
-        return LeftOut(
-            f"{quoted(name)} is left out: it holds amounts with a unit, such as {listed(list(counts)[:1])}. "
-            "To learn from it, write them as plain numbers."
-        )
+def _text(column: WholeColumn, index: int, most: int) -> Kept | LeftOut:
+    counts = column.counts
+    if are_dates(counts):
+        return _left_out(column, "it holds dates, and later rows will have other ones.", holds_dates=True)
+    if len(counts) == 1 and counts.total() == len(column):
+        return _left_out(column, f"it is constant, with no value but {listed(list(counts))}.")
+    if len(counts) > _MOST_BANDS:
+        units = {text: split_unit(text)[1] for text in counts}
+        ((unit, count),) = Counter(units.values()).most_common(1)
+        if unit and 3 * count > len(counts):
+            strays = listed([text for text in units if units[text] != unit], 3)
+            why = f"it holds amounts in {unit}, but also {strays}. To learn from it, write all in one unit"
+            return _left_out(column, f"{why}, and name any text that means no value in --missing.")
     if len(counts) > max(counts.total() / 2, 3):
-        note = f"{quoted(name)} is left out: with {len(counts):,} different texts, it is an id or free text."
-        return LeftOut(note, is_id=index == 0 and len(counts) >= 0.9 * len(cells))
-    return _categories(name, cells, counts, most)
+        why = f"with {len(counts):,} different texts, it is an id or free text."
+        return _left_out(column, why, is_id=index == 0 and len(counts) >= 0.9 * len(column))
+    return as_categories(column, most)
 
 
-def as_categories(name: str, cells: Sequence[str], most: int) -> Kept | LeftOut:
-    return _categories(name, cells, _counted(cells), most)
-
-
-def _categories(name: str, cells: Sequence[str], counts: Counter[str], most: int) -> Kept | LeftOut:
+def as_categories(column: WholeColumn, most: int) -> Kept | LeftOut:
+    counts, name = column.counts, quoted(column.name)
     if not counts:
-        return LeftOut(f"{quoted(name)} is left out: it is empty.")
+        return _left_out(column, "it is empty.")
     categories = tuple(sorted((text for text, _ in counts.most_common(most)), key=natural_order))
-    values = np.array(category_codes(Feature(name, categories=categories), cells))
-    values[values == UNSEEN] = math.nan
-    note = f"{quoted(name)} is read as categories: {listed(categories)}."
+    feature = Feature(column.name, categories=categories, any_spelling=True, missing=column.missing)
+    codes = {text: code for text in counts if (code := feature.code(text)) != UNSEEN}
+    values = np.array([codes.get(text, math.nan) for text in column.texts])
+    note = f"{name} is read as categories: {listed(categories)}."
     if len(counts) > most:
         note += f" They are the commonest of {len(counts):,}; the others count as none of them."
+    notes = [routine(note)]
     if alike := lookalikes(categories):
-        note += f" {alike} are kept apart: if they mean the same, spell them alike."
-    feature = Feature(name, categories=categories, nullable=bool(np.isnan(values).any()))
-    return Kept(feature, values, len(cells) - counts.total(), note)
+        notes.append(warning(f"In {name}, {alike} are kept apart: if they mean the same, spell them alike."))
+    feature = replace(feature, nullable=bool(np.isnan(values).any()))
+    gap_spellings = column.gap_spellings(not text for text in column.texts)
+    return Kept(feature, values, len(column) - counts.total(), gap_spellings, notes)

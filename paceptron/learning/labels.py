@@ -9,10 +9,10 @@ import numpy as np
 
 from paceptron.arrays import Floats, Indices
 from paceptron.errors import Fault, InvalidInput, quoted
-from paceptron.model.cells import MISSING_TEXT, canonical, is_number
-from paceptron.model.schema import folded
+from paceptron.model.cells import folded, is_number
 from paceptron.tables.names import listed, row_numbers
 from paceptron.tables.numbers import is_whole, plain_value
+from paceptron.tables.whole import WholeColumn
 
 MAX_CLASSES = 100
 RARE_ROWS, RARE_SHARE = 20, 0.01
@@ -25,7 +25,7 @@ class Labels:
     classes: tuple[str, ...]
     rows: Indices  # the rows that have a label
     y: Indices  # for those rows
-    notes: list[str]
+    warnings: list[str]
 
 
 def natural_order(text: str) -> tuple[float, list[str], str]:
@@ -47,22 +47,24 @@ def lookalikes(texts: Sequence[str]) -> str:
     )
 
 
-def read_labels(name: str, cells: Sequence[str]) -> Labels:
-    spelling = {cell: canonical(cell) for cell in set(cells) if cell.strip() not in MISSING_TEXT}
-    classes = tuple(sorted(set(spelling.values()), key=natural_order))
+def read_labels(column: WholeColumn) -> Labels:
+    name, classes = column.name, tuple(sorted(column.counts, key=natural_order))
     place = {label: index for index, label in enumerate(classes)}
-    codes = np.array([place[spelling[cell]] if cell in spelling else -1 for cell in cells], dtype=np.intp)
+    codes = np.array([place.get(text, -1) for text in column.texts], dtype=np.intp)
     rows = np.flatnonzero(codes >= 0)
     _check_classes(name, classes, len(rows))
     _refuse_a_summary(name, classes, codes[rows], int(rows[-1]) + 1)
 
     notes = []
     if unlabelled := np.flatnonzero(codes < 0).tolist():
-        marks = listed(sorted({cells[row].strip() for row in unlabelled}))
-        notes.append(
-            f"{len(unlabelled):,} of {len(cells):,} rows have no label ({marks}) and are left out: "
+        marks = listed(sorted({column.cells[row].strip() for row in unlabelled}))
+        note = (
+            f"{len(unlabelled):,} of {len(column):,} rows have no label ({marks}) and are left out: "
             f"{row_numbers([row + 1 for row in unlabelled])}."
         )
+        if column.missing is None and column.gap_spellings(codes < 0):
+            note += " If such a text is a class, name the true gaps with --missing."
+        notes.append(note)
     if alike := lookalikes(classes):
         notes.append(
             f"The labels {alike} are kept as separate classes. If they mean the same, spell them alike."

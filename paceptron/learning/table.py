@@ -1,174 +1,202 @@
 """A user's own table as a data set, with a note for everything that was done to it."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
-from itertools import count
+from itertools import combinations
 
 import numpy as np
 
+from paceptron.arrays import Floats
 from paceptron.errors import InvalidInput, quoted
 from paceptron.inputs.dataset import Dataset
-from paceptron.inputs.labelled import Data, source_of_data, title_of
+from paceptron.inputs.sources import Data, title_of
 from paceptron.learning.columns import (
     MAX_CATEGORIES,
     MAX_CATEGORIES_IN_ALL,
     Kept,
     LeftOut,
     as_categories,
+    as_numbers,
     read_column,
 )
-from paceptron.learning.labels import gives_away, read_labels
-from paceptron.limits import OFFLINE
-from paceptron.model.cells import is_number
-from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, OTHER_COLUMN, Schema
-from paceptron.tables.formats import open_table
-from paceptron.tables.grid import Grid
-from paceptron.tables.header import spelled
-from paceptron.tables.names import columns_named, find_column, listed, position, snake_case
-from paceptron.tables.numbers import is_text
-from paceptron.tables.table import Table
+from paceptron.learning.labels import Labels, gives_away, read_labels
+from paceptron.learning.naming import renaming_notes, schema_of
+from paceptron.learning.notes import Note, routine, warning
+from paceptron.learning.stack import Stack, stacked
+from paceptron.model.schema import Schema
+from paceptron.tables.cases import group_codes, names_a_subject, only_counts_rows, repeats_subjects, times
+from paceptron.tables.dates import are_dates
+from paceptron.tables.names import listed, names_an_id
+from paceptron.tables.numbers import advising_a_mark
+from paceptron.tables.options import AS_FOUND, ReadOptions
+from paceptron.tables.whole import WholeColumn
 
 _MISSING_RULE = (
     "A missing number takes the median of the training rows, and a missing category counts as none of the "
     "categories. No row is dropped for it, and these columns may be missing when you predict."
 )
+# The options whose columns are no features, each with the reason that a note gives.
+_SET_ASIDE = {"ignore": ", as asked", "group": ": it names the groups", "time": ": it gives the time"}
+
+Found = dict[int, Kept | LeftOut]
 
 
 def load_table(
-    data: Data, target: str, ignore: Sequence[str] = (), categorical: Sequence[str] = ()
+    data: "Data | Sequence[Data]",
+    target: str,
+    ignore: Sequence[str] = (),
+    categorical: Sequence[str] = (),
+    *,
+    numeric: Sequence[str] = (),
+    missing: Sequence[str] | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    reading: ReadOptions = AS_FOUND,
 ) -> Dataset:
-    """Read a text table or workbook whose labels are in `target`. A column is a name, or a position from 1."""
-    with source_of_data(data) as source:
-        table, label_column = open_table(source, OFFLINE, partial(_with_target, target))
-        cells = _Cells(table)
-        labels = read_labels(table.name(label_column), cells.of(label_column))
-        found = _read_columns(table, cells, label_column, ignore, categorical)
+    """Read one or more tables whose labels are in `target`. A column is a name, or a position from 1.
 
+    `missing` replaces the usual spellings of a gap.
+    """
+    tables = list(data) if isinstance(data, list | tuple) else [data]
+    named = {
+        "target": target,
+        "ignore": ignore,
+        "categorical": categorical,
+        "numeric": numeric,
+        "group": group,
+        "time": time,
+    }
+    gaps = None if missing is None else tuple(text.strip() for text in _several(missing))
+    with stacked(tables, target, gaps, reading) as stack, advising_a_mark():
+        try:
+            roles = {
+                option: {stack.find(name, option) for name in _several(names)}
+                for option, names in named.items()
+            }
+            return _dataset(stack, roles, " and ".join(dict.fromkeys(map(title_of, tables))))
+        except InvalidInput as error:
+            if error.faults[0].row:
+                error.args = (" ".join([error.args[0], *stack.row_ranges()]),)
+            raise
+
+
+def _several(names: Sequence[object] | int | None) -> list[str]:
+    """One name need not be in a list."""
+    return [str(names)] if isinstance(names, str | int) else list(map(str, names or ()))
+
+
+def _dataset(stack: Stack, roles: dict[str, set[int]], title: str) -> Dataset:
+    _check_roles(stack, roles)
+    (label_at,) = roles["target"]
+    stack.settle_marks(unheeded=roles["target"] | roles["ignore"] | roles["categorical"] | roles["group"])
+    labels = read_labels(stack.column(label_at))
+    found = _read_columns(stack, roles)
     kept = {index: column for index, column in found.items() if isinstance(column, Kept)}
-    notes = [column.note for column in found.values() if column.note]
+    column_notes = [note for column in found.values() for note in column.notes]
     if not kept:
-        raise InvalidInput(
-            " ".join(["The table has no column to learn from, beside the target.", *notes[:10]])
-        )
-    originals = spelled(table.header or [""] * table.width)
-    names = _unique_names(originals, list(kept))
-    features = tuple(
-        replace(column.feature, name=names[index], aliases=tuple({originals[index]} - {names[index]}))
-        for index, column in kept.items()
-    )
-    ids = [index for index, column in found.items() if not isinstance(column, Kept) and column.is_id]
-    roles = dict.fromkeys(ids[:1], ID_COLUMN) | {label_column: LABEL_COLUMN} | names
-    layout = tuple(roles.get(index, OTHER_COLUMN) for index in range(table.width))
+        reasons = [note.text for note in column_notes[:10]]
+        raise InvalidInput(" ".join(["The table has no column to learn from, beside the target.", *reasons]))
 
+    ids = [index for index, column in found.items() if isinstance(column, LeftOut) and column.is_id]
+    schema = schema_of(stack, kept, label_at, ids, labels.classes)
     X = np.column_stack([column.values[labels.rows] for column in kept.values()])
-    gaps = [f"{names[index]} ({column.missing:,})" for index, column in kept.items() if column.missing]
-    notes += [f"Cells are missing in {', '.join(gaps)}. {_MISSING_RULE}"] if gaps else []
-    notes += [
-        f"{feature.name} gives the label away: it alone predicts nearly every row. It was kept. If it is not "
-        "known before the label is, the scores mean nothing: remove it and train again."
-        for feature, values in zip(features, X.T, strict=True)
+    notes = [
+        *map(warning, stack.warnings()),
+        *map(routine, [*stack.row_ranges(), *renaming_notes(stack, list(kept), schema)]),
+        *map(warning, labels.warnings),
+        *column_notes,
+        *_gap_notes(schema, list(kept.values())),
+        *_leak_warnings(schema, X, labels),
+    ]
+    id_column = _best_ids(stack, ids)
+    subjects = (
+        index for index in found if index not in roles["group"] and names_a_subject(stack.name(index))
+    )
+    return Dataset(
+        schema,
+        X,
+        labels.y,
+        f"{len(X):,} rows of {title}, labelled by {quoted(stack.name(label_at))}.",
+        notes=tuple(note.text for note in notes),
+        warnings=tuple(note.text for note in notes if note.is_warning),
+        target=stack.name(label_at),
+        ids=[id_column.texts[row] or None for row in labels.rows] if id_column else None,
+        groups=next((group_codes(stack.column(index), labels.rows) for index in roles["group"]), None),
+        times=next((times(stack.column(index), labels.rows) for index in roles["time"]), None),
+        file_of_row=stack.file_of_row[labels.rows],
+        id_column=id_column.name if id_column else None,
+        date_columns=tuple(stack.name(index) for index, column in found.items() if column.holds_dates),
+        repeated_id_columns=tuple(stack.name(at) for at in subjects if repeats_subjects(stack.column(at))),
+    )
+
+
+def _check_roles(stack: Stack, roles: dict[str, set[int]]) -> None:
+    for (one, these), (other, those) in combinations(roles.items(), 2):
+        # Whatever is set aside may be so for two reasons.
+        if (twice := these & those) and not {one, other} <= _SET_ASIDE.keys():
+            raise InvalidInput(
+                f"{quoted(stack.name(min(twice)))} is given two roles.",
+                advice=f"Name it in only one of {{{one}}} and {{{other}}}.",
+            )
+    for index in roles["target"] | roles["group"] | roles["time"]:
+        stack.require(index)
+
+
+def _read_columns(stack: Stack, roles: dict[str, set[int]]) -> Found:
+    aside = {index: option for option in _SET_ASIDE for index in roles[option]}
+    others = [index for index in range(len(stack.names)) if index not in aside.keys() | roles["target"]]
+    worded = [index for index in others if index in roles["categorical"] or not stack.looks_numeric(index)]
+    most = int(np.clip(MAX_CATEGORIES_IN_ALL // max(len(worded), 1), 10, MAX_CATEGORIES))
+    found: Found = {}
+    for index in others:
+        column = stack.column(index)
+        if index in roles["categorical"]:
+            found[index] = as_categories(column, most)
+        elif index in roles["numeric"]:
+            found[index] = as_numbers(column)
+        else:
+            found[index] = read_column(column, index, most)
+        if isinstance(found[index], Kept):
+            stack.require(index, advice="Or name it in {ignore}.")
+    for index, option in sorted(aside.items()):
+        column = stack.column(index)
+        found[index] = LeftOut(
+            [routine(f"{quoted(column.name)} is left out{_SET_ASIDE[option]}.")],
+            is_id=option != "time" and names_an_id(column.name),
+            holds_dates=option == "ignore" and are_dates(column.counts),
+        )
+    return found
+
+
+def _best_ids(stack: Stack, candidates: Sequence[int]) -> WholeColumn | None:
+    """Of the columns of ids, the one that tells most rows apart."""
+    columns = [stack.column(index) for index in candidates if stack.is_whole(index)]
+    real = [column for column in columns if column.counts and not only_counts_rows(column)]
+    return max(real, key=lambda column: len(column.counts), default=None)
+
+
+def _gap_notes(schema: Schema, kept: Sequence[Kept]) -> list[Note]:
+    named = list(zip(schema.names, kept, strict=True))
+    notes = []
+    if counts := [f"{name} ({column.gaps:,})" for name, column in named if column.gaps]:
+        notes.append(routine(f"Cells are missing in {', '.join(counts)}. {_MISSING_RULE}"))
+    if spellings := sorted({text for column in kept for text in column.gap_spellings}):
+        # Among categories, NA may be North America.
+        guessed = [c for c in kept if c.gap_spellings and c.feature.categories and c.feature.missing is None]
+        text = (
+            f"These texts are taken for gaps: {listed(spellings)}, in "
+            f"{listed([name for name, column in named if column.gap_spellings])}. "
+            "If one is a value, name the true gaps with --missing."
+        )
+        notes.append(Note(text, is_warning=bool(guessed)))
+    return notes
+
+
+def _leak_warnings(schema: Schema, X: Floats, labels: Labels) -> list[Note]:
+    return [
+        warning(
+            f"{name} gives the label away: it alone predicts nearly every row. It was kept. If it is not "
+            "known before the label is, the scores mean nothing: remove it and train again."
+        )
+        for name, values in zip(schema.names, X.T, strict=True)
         if gives_away(values, labels.y)
     ]
-    notes = [*_reading_notes(table, originals, names), *labels.notes, *notes]
-    description = f"{len(X):,} rows of {title_of(data)}, labelled by {quoted(table.name(label_column))}."
-    seen = {
-        names[index]: [float(np.nanmin(column.values)), float(np.nanmax(column.values))]
-        for index, column in kept.items()
-        if not column.feature.categories
-    }
-    used = {originals[index] for index in kept}
-    spare = {originals[index]: role for index, role in enumerate(layout) if originals[index] not in used}
-    schema = Schema(features, labels.classes, layouts=(layout,), seen_ranges=seen, spare_columns=spare)
-    return Dataset(schema, X, labels.y, description, tuple(notes))
-
-
-def _read_columns(
-    table: Table, cells: "_Cells", label_column: int, ignore: Sequence[str], categorical: Sequence[str]
-) -> dict[int, Kept | LeftOut]:
-    ignored, coded = (
-        {find_column(name, table.header, table.width) for name in names} for names in (ignore, categorical)
-    )
-    if twice := ignored & coded or {label_column} & (ignored | coded):
-        raise InvalidInput(
-            f"{quoted(table.name(min(twice)))} is given two roles.",
-            advice="Name it in only one of {target}, {ignore} and {categorical}.",
-        )
-    others = [index for index in range(table.width) if index != label_column and index not in ignored]
-    numeric = [index for index in others if index not in coded and _looks_numeric(table, index)]
-    notation = table.notation(numeric)
-    most = int(np.clip(MAX_CATEGORIES_IN_ALL // max(len(others) - len(numeric), 1), 10, MAX_CATEGORIES))
-    return {
-        index: as_categories(table.name(index), cells.of(index), most)
-        if index in coded
-        else read_column(table, index, cells.of(index), notation, most)
-        for index in others
-    } | {index: LeftOut(f"{quoted(table.name(index))} is left out, as asked.") for index in sorted(ignored)}
-
-
-def _with_target(target: str, grid: Grid) -> tuple[Table, int]:
-    if re.fullmatch(r"-\d+", target):
-        raise InvalidInput(f"Expected the target's name, or its position from 1 at the left, got {target}.")
-    by_name = position(target) is None
-    table = Table(grid, OFFLINE, lambda row: by_name and len(row) > 1 and bool(columns_named(target, row)))
-    index = find_column(target, table.header, table.width)
-    if (
-        table.header
-        and by_name
-        and any(map(is_number, table.header))
-        and any(row[index] == table.header[index] for row in table.sample)
-    ):
-        raise InvalidInput(
-            f"{quoted(target)} is a label, and the table has no header. Give the target's position: {index + 1}."
-        )
-    return table, index
-
-
-def _looks_numeric(table: Table, index: int) -> bool:
-    """Only such columns have a say in the decimal mark: `1,2` among answers like `1,2,4` is no number."""
-    return 5 * sum(is_text(row[index]) for row in table.sample) <= len(table.sample)
-
-
-class _Cells:
-    """A table's cells by column. They are packed, since a string apiece would take eight times the memory."""
-
-    def __init__(self, table: Table) -> None:
-        self._packed: list[list[str]] = []
-        for chunk in table.chunks():
-            if chunk.faults:
-                raise InvalidInput.of(chunk.faults.values())
-            self._packed.append(["\0".join(column) for column in chunk.columns])
-
-    def of(self, index: int) -> list[str]:
-        return [cell for chunk in self._packed for cell in chunk[index].split("\0")]
-
-
-def _unique_names(originals: Sequence[str], indices: Sequence[int]) -> dict[int, str]:
-    """A snake_case name for each of these columns, never one that another column has in the file."""
-    names: dict[int, str] = {}
-    taken = set(originals)
-    first_place = {name: index for index, name in reversed(list(enumerate(originals)))}
-    for index in indices:
-        name = stem = snake_case(originals[index]) or f"column_{index + 1}"
-        if first_place.get(name) != index:
-            suffixes = count(2)
-            while name in taken:
-                name = f"{stem}_{next(suffixes)}"
-        taken.add(name)
-        names[index] = name
-    return names
-
-
-def _reading_notes(table: Table, originals: Sequence[str], names: dict[int, str]) -> list[str]:
-    notes = []
-    if table.header is None:
-        notes.append("The file has no header, so each column is named for its position, as in column_1.")
-    if table.skipped:
-        notes.append(f"These lines above or below the table are not data: {listed(table.skipped)}.")
-    notes += [
-        f"Column {index + 1} ({quoted(originals[index])}) is called {name}, to tell it from another."
-        for index, name in names.items()
-        if snake_case(originals[index]) not in ("", name)
-    ]
-    return notes

@@ -32,6 +32,8 @@ _FOR_FLOAT = {
 _SIGN, _DIGITS = r"[-+\N{MINUS SIGN}]?", rf"[.,]?[0-9](?:[0-9.,{_GROUPERS}]{{0,40}}[0-9])?"
 _UNIT_FIRST = re.compile(rf"({_SIGN})([A-Z]{{0,2}}[{CURRENCIES}]|[A-Z]{{3}}(?=\s))\s?({_SIGN}{_DIGITS})")
 _UNIT_LAST = re.compile(rf"({_SIGN}{_DIGITS})\s?((?:[^\W\d_]|[%‰°{CURRENCIES}])(?:[^\W\d_]|[/²³]){{0,9}})")
+# The apostrophe by which a CSV, ours included, keeps a spreadsheet from running text as a formula.
+_GUARD = re.compile(r"""(^|[;\t\n][ "]*)'(?=[-+=@])""")
 _CODE = re.compile(r"(?:\+|(-))?(\d+)(?:[.,](\d*))?", re.ASCII)
 
 # A little over one, or over a thousand.
@@ -54,6 +56,8 @@ def split_unit(text: str) -> tuple[str, str]:
     >>> split_unit("($1,813.30)"), split_unit("6,3 %"), split_unit("12+ years")
     (('-1,813.30', '$'), ('6,3', '%'), ('12+ years', ''))
     """
+    if text[:1].isdigit() and text[-1:].isdigit():
+        return text, ""
     amount = f"-{text[1:-1]}" if text.startswith("(") and text.endswith(")") else text  # as accountants write
     if found := _UNIT_FIRST.fullmatch(amount):
         digits, unit = found[1] + found[3], found[2]
@@ -65,9 +69,13 @@ def split_unit(text: str) -> tuple[str, str]:
 
 
 def canonical(text: str) -> str:
-    """A category or label without spaces around it, and with its accents in one form."""
+    """A category or label without spaces around it, with its accents in one form, and without a formula's guard."""
     text = text.strip()
-    return unicodedata.normalize("NFC", text) if len(text) <= MAX_FOLDED else text
+    if len(text) > MAX_FOLDED:
+        return text
+    if "'" in text and unquoted(text) == text:
+        text = _GUARD.sub(r"\1", text)
+    return unicodedata.normalize("NFC", text)
 
 
 def unquoted(text: str) -> str:

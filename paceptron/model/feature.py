@@ -49,6 +49,8 @@ class Feature:
             return float(value) if self.binary else None
         if isinstance(value, str):
             return self._written_number(value.strip())
+        if value in self.gap_numbers:
+            return math.nan
         return float(value) if abs(value) < 1e308 else math.inf
 
     def code(self, category: str) -> float:
@@ -62,8 +64,8 @@ class Feature:
 
     def cell_code(self, cell: str) -> float:
         """The matrix entry for a category's text, which may spell a gap."""
-        is_gap = cell.strip() in self.gaps and cell not in self._codes and cell.strip() not in self._codes
-        return math.nan if is_gap else self.code(cell)
+        text = cell.strip()
+        return math.nan if text in self.gaps and text not in self._codes else self.code(cell)
 
     def bare(self, cell: str) -> str:
         """A number's text without what only this feature allows: its unit, or a truth value for 0 or 1."""
@@ -80,6 +82,12 @@ class Feature:
         if self.missing is not None:
             return frozenset(["", *self.missing])
         return cells.MISSING_TEXT if self.categories else cells.MISSING_NUMBER
+
+    @cached_property
+    def gap_numbers(self) -> tuple[float, ...]:
+        """Those of the gaps that are numbers, such as -999."""
+        values = (cells.number(text, ".") for text in self.missing or ())
+        return tuple(value for value in values if value is not None)
 
     def _written_number(self, text: str) -> float | None:
         """A format with types writes a plain number as a number, so text must be a gap or carry the unit."""

@@ -15,7 +15,7 @@ import numpy as np
 
 from paceptron.arrays import Floats
 from paceptron.errors import Fault, InvalidInput
-from paceptron.model.cells import CURRENCIES
+from paceptron.model.cells import CURRENCIES, MISSING_TEXT
 from paceptron.model.cells import folded as folded
 from paceptron.model.feature import MAX_MAGNITUDE as MAX_MAGNITUDE
 from paceptron.model.feature import UNSEEN as UNSEEN
@@ -59,6 +59,24 @@ class Schema:
     @cached_property
     def category_columns(self) -> list[int]:
         return [column for column, feature in enumerate(self.features) if feature.categories]
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether every number is its own entry in the matrix, so that a reader may skip `Feature.entry`."""
+        return not any(feature.categories or feature.gap_numbers for feature in self.features)
+
+    @cached_property
+    def gaps(self) -> frozenset[str]:
+        """The texts that stand for no label, id or group: those that training was given, or the usual ones."""
+        first = self.features[0]
+        return MISSING_TEXT if first.missing is None else first.gaps
+
+    @cached_property
+    def grid_sides(self) -> list[int]:
+        """The features at the left and right of a square grid of ink, which are mostly blank. Else none."""
+        side = math.isqrt(len(self.features))
+        places = range(side * side) if self.takes_pictures else ()
+        return [place for place in places if place % side in (0, side - 1)]
 
     @cached_property
     def nullable_columns(self) -> list[int]:
@@ -106,6 +124,8 @@ class Schema:
             for column in np.flatnonzero(~allowed[row]).tolist():
                 feature, value = self.features[column], float(X[row, column])
                 came = "no value (training saw no gap there)" if math.isnan(value) else f"{value:.15g}"
+                if self.takes_pictures and value > feature.maximum:
+                    came += f"; multiply pixels that run from 0 to 255 by {feature.maximum:g}/255"
                 yield Fault(first_row + row, feature.name, f"expected {feature.rule}, got {came}")
 
     def check(self, X: Floats, first_row: int = 1) -> None:

@@ -1,7 +1,8 @@
 """Tables as people have them, read in one way for the service, the command line and training.
 
-Bytes become a `Grid` of text cells (`delimited`, `workbook`). A `Table` finds the header and the data rows
-in it, `columns` says which column holds which feature, and a `Reader` turns their cells into a matrix.
+`formats` opens a file as a `Table`. Text and workbooks first become a `Grid` of cells, in which `untyped` finds
+the header and the data; Parquet and DataFrames are `typed`. `columns` says which column holds which feature,
+and a `Reader` turns their cells into a matrix.
 """
 
 from paceptron.tables.options import ReadOptions

@@ -1,17 +1,18 @@
 """The columns that say which case a row is, whose it is, and when it came."""
 
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from paceptron.arrays import Floats, Indices
 from paceptron.errors import Fault, InvalidInput, quoted
-from paceptron.model.cells import canonical, is_number, spelling_key
+from paceptron.model.cells import is_number, spelling_key
+from paceptron.model.feature import Feature
 from paceptron.tables import dates
 from paceptron.tables.names import names_an_id, names_an_index, snake_case
-from paceptron.tables.numbers import Notation
+from paceptron.tables.whole import WholeColumn
 
 _SUBJECT = re.compile(
     r"(user|cust|customer|patient|client|subject|person|participant|account|household|speaker|student)"
@@ -24,66 +25,53 @@ def names_a_subject(name: str) -> bool:
     return names_an_id(name) or bool(_SUBJECT.fullmatch(snake_case(name)))
 
 
-def repeats_subjects(cells: Iterable[str], gaps: Container[str]) -> bool:
-    """Whether some ids come twice. A column of very few values is a category, whatever its name."""
-    filled = [cell for cell in map(str.strip, cells) if cell not in gaps]
-    return _FEW_VALUES <= len(set(filled)) < len(filled)
+def repeats_subjects(column: WholeColumn) -> bool:
+    """Whether it holds ids, and some come twice. A column of very few values is a category, whatever its name."""
+    return names_a_subject(column.name) and _FEW_VALUES <= len(column.counts) < column.counts.total()
 
 
-def case_ids(cells: Iterable[str], gaps: Container[str]) -> list[str | None]:
-    return [None if text in gaps else text for text in map(str.strip, cells)]
-
-
-def only_counts_rows(title: str | None, cells: Sequence[str]) -> bool:
-    """Whether a column is an index or runs 1, 2, 3, which would tell apart even the copies of a row."""
-    if title is not None and names_an_index(title):
+def only_counts_rows(column: WholeColumn) -> bool:
+    """Whether it is an index or runs 1, 2, 3 in each table, which would tell apart even the copies of a row."""
+    if column.title is not None and names_an_index(column.title):
         return True
-    numbers = [int(text) for text in map(str.strip, cells) if text.isdecimal() and len(text) < 19]
-    if len(numbers) < len(cells):
+    if not all(text.isdecimal() and len(text) < 19 for text in column.texts):
         return False
-    # Where files were joined, the count may start again.
+    numbers = list(map(int, column.texts))
     return numbers[0] <= 1 and all(b == a + 1 or b == numbers[0] != a for a, b in pairwise(numbers))
 
 
-def _refuse_gaps(
-    name: str, cells: Sequence[str], rows: Sequence[int], gaps: Container[str], what: str
-) -> None:
-    faults = [
-        Fault(row, name, f"expected the row's {what}, got no value")
-        for row, cell in zip(rows, cells, strict=True)
-        if cell.strip() in gaps
-    ]
-    if faults:
-        raise InvalidInput.of(faults)
+def _filled(column: WholeColumn, rows: Indices, what: str) -> list[str]:
+    """The texts in these rows, which count from 0."""
+    gaps = [row for row in rows.tolist() if not column.texts[row]]
+    if gaps:
+        raise InvalidInput.of(
+            Fault(row + 1, column.name, f"expected the row's {what}, got no value") for row in gaps
+        )
+    return [column.texts[row] for row in rows.tolist()]
 
 
-def group_codes(name: str, cells: Sequence[str], rows: Sequence[int], gaps: Container[str]) -> Indices:
-    """`rows` number the cells. Spellings such as `7` and `007` make one group, which errs on the safe side."""
-    _refuse_gaps(name, cells, rows, gaps, "group")
+def group_codes(column: WholeColumn, rows: Indices) -> Indices:
+    """Spellings such as `7` and `007` make one group, which errs on the safe side."""
+    texts = _filled(column, rows, "group")
     codes: dict[str, int] = {}
-    by_cell = {cell: codes.setdefault(spelling_key(cell), len(codes)) for cell in dict.fromkeys(cells)}
-    return np.array([by_cell[cell] for cell in cells], dtype=np.intp)
+    by_text = {text: codes.setdefault(spelling_key(text), len(codes)) for text in dict.fromkeys(texts)}
+    return np.array([by_text[text] for text in texts], dtype=np.intp)
 
 
-def times(
-    name: str, cells: Sequence[str], rows: Sequence[int], gaps: Container[str], notation: Notation
-) -> Floats:
+def times(column: WholeColumn, rows: Indices) -> Floats:
     """A column of dates as seconds, or one of numbers as it is."""
-    _refuse_gaps(name, cells, rows, gaps, "time")
-    texts = list(map(canonical, cells))
+    texts = _filled(column, rows, "time")
     distinct = list(dict.fromkeys(texts))
     if all(map(is_number, distinct)) and not all(map(dates.is_date, distinct)):
-        values, wrong = notation.read(texts)
+        values = column.numbers(Feature(column.name, missing=()))[0][rows]
     else:
-        moments = _moments(name, distinct)
+        moments = _moments(column.name, distinct)
         values = np.array([moments[text] for text in texts], dtype=float)
-        wrong = {text: quoted(text) for text, moment in moments.items() if moment is None}
-    if wrong:
-        expected = "expected only dates, such as 2024-03-17, or only numbers"
+    if not np.isfinite(values).all():
+        expected = "expected dates alone, such as 2024-03-17, or plain numbers alone"
         raise InvalidInput.of(
-            Fault(row, name, f"{expected}, got {wrong[text]}")
-            for row, text in zip(rows, texts, strict=True)
-            if text in wrong
+            Fault(row + 1, column.name, f"{expected}, got {quoted(column.texts[row])}")
+            for row in rows[~np.isfinite(values)].tolist()
         )
     return values
 

@@ -12,8 +12,6 @@ from paceptron.tables.names import listed, names_an_id, names_an_index, snake_ca
 from paceptron.tables.positions import Layout, find_layout
 from paceptron.tables.table import Table
 
-_MAX_NAME = 1000
-
 
 @dataclass(frozen=True)
 class Columns:
@@ -52,7 +50,7 @@ def match(table: Table, schema: Schema) -> Columns:
 
 
 def _find(schema: Schema, name: str) -> int | None:
-    feature = schema.find(name) if len(name) <= _MAX_NAME else None
+    feature = schema.find(name)
     if feature is not None and is_number(name):
         # Without their punctuation, 1.5 and -15 would both spell 15.
         return feature if name in (schema.names[feature], *schema.features[feature].aliases) else None

@@ -1,64 +1,67 @@
-"""Bytes to lines of text, whatever the encoding and the line ends."""
+"""Bytes to lines of text, whatever the line ends."""
 
-import codecs
 import io
+import math
 import re
 from collections.abc import Generator
 
 from paceptron.errors import TooLarge, Unreadable
 from paceptron.tables.grid import MAX_LINE, Source
 
-_SAVE_AGAIN = "Save the table as CSV in UTF-8, or as .xlsx."
-_UNDECODED = re.compile("[\udc80-\udcff]")
-# Western words have no long runs of accented letters. Cyrillic, Greek or Chinese read as Windows-1252 do.
-_NOT_WESTERN = re.compile(rb"([\xa1-\xff])(?!\1{3})[\xa1-\xff]{3}|[\x81\x8d\x8f\x90\x9d]")
+# Given a free choice, detectors take Western text for other code pages. So those are the user's to name.
+WESTERN = "cp1252"
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", WESTERN]
+_BLOCK = 2**16
+_ADVICE = "Name its encoding with {encoding}, or save the table as CSV in UTF-8."
 
 
-def lines(source: Source) -> Generator[str, None, None]:
-    """The file's lines, each with `\\n` for whatever ended it."""
+def encoding_of(source: Source) -> str:
+    sample = _first_block_beyond_ascii(source)
+    if not sample:
+        return "utf_8"
+
+    from charset_normalizer import from_bytes  # slow to import, and most tables are ASCII
+
+    # Its own ranking is made for prose, and takes some tables in UTF-8 for Windows-1252.
+    readings = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    if not readings:
+        raise Unreadable("The file is not text in UTF-8, UTF-16 or Windows-1252.", advice=_ADVICE)
+    return max(readings, key=lambda reading: _ascii_share(str(reading))).encoding
+
+
+def _first_block_beyond_ascii(source: Source) -> bytes:
     with source() as file:
-        encoding = _encoding(file.read(1024))
-        file.seek(0)
-        errors = "surrogateescape" if encoding == "utf-8" else "strict"
-        with io.TextIOWrapper(file, encoding, errors) as text:
-            try:
-                for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
-                    if len(line) == MAX_LINE:
-                        raise TooLarge(
-                            f"Line {number} has over {MAX_LINE:,} characters. Put each row on a line."
-                        )
-                    if "\0" in line:
-                        raise Unreadable(
-                            f"Line {number} holds a NUL byte, so the file is binary or damaged. {_SAVE_AGAIN}"
-                        )
-                    if not line.isascii():
-                        # Files that were joined end to end have a byte-order mark at each seam.
-                        line = _repaired(line.lstrip("\ufeff"), number)
-                    if line != "\x1a":  # DOS's end of file
-                        yield line
-            except UnicodeError:
-                raise Unreadable(
-                    f"The file starts as {encoding.upper()} but is damaged. {_SAVE_AGAIN}"
-                ) from None
+        while block := file.read(_BLOCK):
+            if not block.isascii() or b"\0" in block:
+                # A block must not end inside a character.
+                while not block[-1:].isascii() and len(block) < 2 * _BLOCK and (more := file.read(4)):
+                    block += more
+                break
+    return block
 
 
-def _encoding(head: bytes) -> str:
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    # Without a mark, UTF-16 shows in its digits and separators, each of which has one zero byte.
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if abs(even - odd) > len(head) / 4:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8"
+def _ascii_share(text: str) -> float:
+    return len(re.sub(r"[^ -~]+", "", text)) / max(len(text), 1)
 
 
-def _repaired(line: str, number: int) -> str:
-    """A line that is not UTF-8, read as Windows-1252. Line by line, since the first may come at any depth."""
-    if not _UNDECODED.search(line):
-        return line
-    raw = line.encode(errors="surrogateescape")
-    if _NOT_WESTERN.search(raw):
-        raise Unreadable(f"The encoding of line {number} is not UTF-8, UTF-16 or Windows-1252. {_SAVE_AGAIN}")
-    return raw.decode("cp1252")
+def lines(source: Source, encoding: str) -> Generator[str, None, None]:
+    """The file's lines, each with `\\n` for whatever ended it."""
+    with source() as file, io.TextIOWrapper(file, encoding) as text:
+        number = 0
+        try:
+            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
+                if len(line) == MAX_LINE:
+                    raise TooLarge(f"Line {number} has over {MAX_LINE:,} characters. Put each row on a line.")
+                if "\0" in line:
+                    raise Unreadable(
+                        f"Line {number} holds a NUL byte, so the file is binary or damaged.", advice=_ADVICE
+                    )
+                if line != "\x1a":  # DOS's end of file
+                    # Files that were joined end to end have a byte-order mark at each seam.
+                    yield line.lstrip("\ufeff")
+        except UnicodeError:
+            name = encoding.upper().replace("_", "-")
+            raise Unreadable(
+                f"The file is read as {name}, but at line {number + 1} or soon after, it is not.",
+                advice=_ADVICE,
+            ) from None

@@ -3,15 +3,15 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from functools import partial
 from itertools import islice
 
 from paceptron.errors import TooLarge, Unreadable
 from paceptron.model.cells import is_number
-from paceptron.tables.decoding import lines
+from paceptron.tables.decoding import encoding_of, lines
 from paceptron.tables.grid import MAX_EMPTY_ROWS, Grid, Records, Source
+from paceptron.tables.options import ReadOptions
 
 _SEPARATORS = ",\t;| "
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 2**15
@@ -20,23 +20,26 @@ _UNSPLIT = re.compile(r'[,\t;|"]|\d +[-\d]|^\d+ .* -?\d+$')
 _QUOTE_ADVICE = 'Close the quote or remove it; inside a quoted cell, write a quote as "".'
 
 
-def text_grid(source: Source) -> Grid:
-    sample = _sample(source)
+def text_grid(source: Source, reading: ReadOptions) -> Grid:
+    encoding = reading.encoding or encoding_of(source)
+    sample = _sample(source, encoding)
     if not sample:
         raise Unreadable("Expected a table, but the file is empty.")
     hint = _EXCEL_HINT.fullmatch(sample[0])
     separator = hint[1] if hint else max(_SEPARATORS, key=lambda candidate: _fit(sample, candidate))
     return Grid(
-        partial(_records, source, separator),
+        partial(_records, source, encoding, separator),
         implies_point=separator in ", ",
         quotes_first_cell=sample[-1].startswith('"') and any(map(is_number, sample[-1].split(separator))),
+        decimal=reading.decimal,
+        assumed_encoding=None if reading.encoding else encoding,
     )
 
 
-def _sample(source: Source) -> list[str]:
+def _sample(source: Source, encoding: str) -> list[str]:
     sample: list[str] = []
     size = 0
-    with closing(lines(source)) as text:
+    with closing(lines(source, encoding)) as text:
         for line in filter(str.strip, islice(text, MAX_EMPTY_ROWS)):
             sample.append(line)
             size += len(line)
@@ -53,7 +56,7 @@ def _fit(sample: list[str], separator: str) -> float:
     word = 0.1 if separator == " " else 0.7
     by_width: Counter[int] = Counter()
     with suppress(csv.Error):
-        for line in _tidied(sample, separator):
+        for line in (_tidied(line, separator) for line in sample):
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             if len(cells) > 1 and (filled := [cell for cell in map(str.strip, cells[:40]) if cell]):
                 whole = sum(
@@ -65,18 +68,22 @@ def _fit(sample: list[str], separator: str) -> float:
     return max(by_width.values(), default=0) / doubt
 
 
-def _tidied(text: Iterable[str], separator: str) -> Iterator[str]:
-    """The lines without the stray spaces that the csv module would stumble on."""
+def _tidied(line: str, separator: str, in_quotes: bool = False) -> str:
+    """A line without the stray spaces that the csv module would stumble on."""
     if separator == " ":
-        return (line.replace("\t", " ").strip() + "\n" for line in text)
-    after_quote = re.compile(f'" +(?={re.escape(separator)}|$)')
-    return (after_quote.sub('"', line) if '" ' in line else line for line in text)
+        return line.replace("\t", " ").strip() + "\n"
+    if '" ' not in line:
+        return line
+    opening = '"' if in_quotes else ""
+    quoted_cell = rf'(?:^|(?<={re.escape(separator)})) *+"(?:[^"]|"")*+"?'
+    return re.sub(f"({quoted_cell}) *", r"\1", opening + line).removeprefix(opening)
 
 
-def _records(source: Source, separator: str) -> Records:
-    with closing(lines(source)) as text:
-        reader = csv.reader(_tidied(text, separator), delimiter=separator, skipinitialspace=True, strict=True)
-        line = 1
+def _records(source: Source, encoding: str, separator: str) -> Records:
+    with closing(lines(source, encoding)) as text:
+        line = 1  # on which the next record starts
+        tidied = (_tidied(part, separator, in_quotes=number > line) for number, part in enumerate(text, 1))
+        reader = csv.reader(tidied, delimiter=separator, skipinitialspace=True, strict=True)
         try:
             for record in reader:
                 if reader.line_num > line and _holds_rows(record, separator):

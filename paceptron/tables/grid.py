@@ -28,6 +28,8 @@ class Grid:
     implies_point: bool = False
     # Whether rows begin with a quoted cell though numbers are bare, as R writes row names.
     quotes_first_cell: bool = False
+    decimal: str | None = None  # the mark, if the user named it
+    assumed_encoding: str | None = None  # of text, if the user named none
 
 
 @contextmanager

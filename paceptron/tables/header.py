@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 from paceptron.errors import InvalidInput, quoted
@@ -10,7 +11,17 @@ from paceptron.model.cells import is_number
 from paceptron.tables.numbers import is_text, is_whole, plain_value
 
 Head = list[list[str]]  # the first rows that are not empty, with no spaces around their cells
-Recognises = Callable[[list[str]], bool]
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What a reader knows of a table before it sees one."""
+
+    is_header: Callable[[list[str]], bool]  # by its names
+    words: Container[object] = ()  # that cases hold, however much they look like a name or a summary's title
+    may_end_empty: bool = False  # a separator at the end of every row may stand before a missing value
+    may_be_empty: bool = False  # a row with no value at all is a case
+
 
 _COLUMNS_SAMPLED = 1000
 _CHANCE_RUN = 5  # a row of data may count up this far
@@ -65,10 +76,10 @@ def spelled(header: Sequence[str]) -> list[str]:
     return [f"column_{index + 1}" if index in unnamed else name for index, name in enumerate(header)]
 
 
-def find_start(head: Head, recognises: Recognises) -> tuple[int, bool]:
-    """Where the table's first row is, and whether it is a header. `recognises` knows one by its names."""
+def find_start(head: Head, expected: Expected) -> tuple[int, bool]:
+    """Where the table's first row is, and whether it is a header."""
     width = usual([extent(row) for row in head if any(map(is_number, row))] or list(map(extent, head)))
-    named = [index for index, row in enumerate(head) if recognises(row)]
+    named = [index for index, row in enumerate(head) if expected.is_header(row)]
     if named:
         # A line above the table may name a column too.
         start = next((index for index in named if not _is_title(head[index], width, head)), named[0])
@@ -82,6 +93,9 @@ def find_start(head: Head, recognises: Recognises) -> tuple[int, bool]:
         if width < 3 or sum(extent(row) >= width and all(row[:width]) for row in head[:start]) < 3:
             return start, True
     start = next((index for index, row in enumerate(head) if not _is_title(row, width, head)), 0)
+    filled = [cell for cell in head[start] if cell]
+    if 2 * sum(is_text(cell) and cell in expected.words for cell in filled) >= len(filled):
+        return start, False
     return start, _is_header(head[start], head[start + 1 :])
 
 

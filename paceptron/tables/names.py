@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from paceptron.errors import InvalidInput, quoted
-from paceptron.model.schema import folded
+from paceptron.model.cells import MAX_FOLDED, folded
 
 _ID = re.compile(r"(.+_)?(id|uuid|guid)|id_.+|identifier|sample_code_number")
 _INDEX = re.compile(r"|unnamed_0|index|idx|row|row_?(names?|number|no)")
@@ -18,7 +18,7 @@ _SUMMARY = re.compile(
 
 def snake_case(name: str) -> str:
     """`Bill Length (mm)` and `billLength_mm` give `bill_length_mm`. Letters of any script stay."""
-    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFKC", name)).lower()
+    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFKC", name[:MAX_FOLDED])).lower()
     return "_".join("".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in words).split())
 
 
@@ -35,10 +35,15 @@ def names_a_summary(cell: str) -> bool:
     return bool(_SUMMARY.fullmatch(cell))
 
 
-def listed(names: Sequence[object], most: int = 8) -> str:
-    """Some of a user's names or values, for a message."""
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+def listed(names: Sequence[object], most: int = 8, total: int = 0) -> str:
+    """Some of a user's names or values, for a message. `total` counts them where `names` is only the first."""
+    total = max(total, len(names))
+    more = f" and {total - most:,} more" if total > most else ""
     return ", ".join(map(quoted, names[:most])) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def columns_named(name: str, header: Sequence[str]) -> list[int]:
@@ -54,16 +59,16 @@ def position(target: str) -> int | None:
     return int(match[1]) if match else None
 
 
-def find_column(target: str, header: Sequence[str] | None, width: int) -> int:
-    """The index of the column that a user gave by its name, or by its position from 1."""
-    named, number = columns_named(target, header or ()), position(target)
+def find_column(name: str, header: Sequence[str] | None, width: int, option: str = "target") -> int:
+    """The index of the column that a user gave in an option, by its name or by its position from 1."""
+    named, number = columns_named(name, header or ()), position(name)
     if len(named) > 1:
         places = " and ".join(str(index + 1) for index in named)
-        raise InvalidInput(f"Columns {places} are each named {quoted(target)}. Give the target's position.")
+        raise InvalidInput(f"Columns {places} are each named {quoted(name)}. Give its position.")
     if number is not None and 1 <= number <= width:
-        if named and named != [number - 1] and target.strip().isdigit():
+        if named and named != [number - 1] and name.strip().isdigit():
             raise InvalidInput(
-                f"The target {number} is the name of column {named[0] + 1} and the position of another. "
+                f"{number} is the name of column {named[0] + 1} and the position of another. "
                 f"Give column_{named[0] + 1} or column_{number}."
             )
         return named[0] if named else number - 1
@@ -71,7 +76,8 @@ def find_column(target: str, header: Sequence[str] | None, width: int) -> int:
         return named[0]
     have = f"Its columns are {listed(header, 40)}" if header else "It has no header"
     raise InvalidInput(
-        f"The table has no column {quoted(target)}. {have}. Give a name, or a position from 1 to {width}."
+        f"The table has no column {quoted(name)}. {have}. Give a name, or a position from 1 to {width}.",
+        advice=f"Check {{{option}}}.",
     )
 
 

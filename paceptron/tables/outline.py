@@ -5,20 +5,20 @@ import re
 from paceptron.errors import OnlyAHeader, quoted
 from paceptron.model.cells import is_number
 from paceptron.tables.grid import Grid
-from paceptron.tables.header import Head, Recognises, alike, column, counts_up, extent, find_start, usual
+from paceptron.tables.header import Expected, Head, alike, column, counts_up, extent, find_start, usual
 from paceptron.tables.names import names_an_id, names_an_index
 from paceptron.tables.numbers import is_text, is_whole
+
+NO_DATA = "Expected at least one row of data, but the table has only a header."
 
 _RULER = re.compile(r":?-{2,}:?|")  # under a Markdown table's header
 _NOTE = re.compile(r"[#*]+ |```|\(\d+ rows?\b|\w[\w ]{0,40}: ")
 
 
 class Outline:
-    """`may_end_empty` says that a separator at the end of every row may stand before a missing value."""
-
-    def __init__(self, grid: Grid, head: Head, recognises: Recognises, may_end_empty: bool) -> None:
+    def __init__(self, grid: Grid, head: Head, expected: Expected) -> None:
         self._grid = grid
-        top, has_header = find_start(head, recognises)
+        top, has_header = find_start(head, expected)
         self.titles = [shown(row) for row in head[:top]]
         self.header_row = head[top] if has_header else None  # as it is written
         self.start = top + has_header
@@ -26,11 +26,12 @@ class Outline:
             self.start += 1
         body = [row for row in head[self.start :] if row != self.header_row]
         body = [row for row in body if not may_be_footnote(row, len(head[top]))] or body
-        if not body:
-            raise OnlyAHeader("Expected at least one row of data, but the table has only a header.")
+        if not body and not expected.may_be_empty:
+            raise OnlyAHeader(NO_DATA)
+        body = body or [[""] * len(head[top])]
         self._usual_length = usual([len(row) for row in body])
         self.header = self._names(self.header_row, body) if self.header_row else None
-        self.width = len(self.header) if self.header else self._unnamed_width(body, may_end_empty)
+        self.width = len(self.header) if self.header else self._unnamed_width(body, expected.may_end_empty)
         self.sample: Head = [fitted(row, self.width) for row in body]
         self._ends_filled = all(row[-1] for row in self.sample)
 

@@ -6,13 +6,13 @@ from paceptron.errors import InvalidInput
 from paceptron.model.cells import MISSING_NUMBER, is_number
 from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, OTHER_COLUMN, Schema
 from paceptron.tables.header import counts_up
+from paceptron.tables.names import counted
 from paceptron.tables.numbers import is_text, is_whole, plain_value
 
 Layout = tuple[str, ...]
 Columns = Sequence[Sequence[str]]  # the first cells of each column
 
 _ROLES = {ID_COLUMN: "an id", LABEL_COLUMN: "the label", OTHER_COLUMN: "an unused column"}
-_SIDE = 8
 
 
 def find_layout(schema: Schema, columns: Columns) -> Layout:
@@ -35,8 +35,8 @@ def find_layout(schema: Schema, columns: Columns) -> Layout:
     unlabelled = [tuple(role for role in layout if role != LABEL_COLUMN) for layout in schema.layouts]
     known = [layout for layout in (*schema.layouts, *unlabelled) if _fits(schema, layout, columns)]
     fitting = known + [layout for layout in usual if _fits(schema, layout, columns)]
-    if schema.takes_pictures and fitting:
-        fitting = _best_centred(fitting, columns)
+    if schema.grid_sides and fitting:
+        fitting = _best_centred(fitting, columns, schema.grid_sides)
     elif known:
         # The training file's layout stands, unless another puts the values far nearer to where training saw them.
         strange = _strange_cells(schema, known[0], columns)
@@ -52,7 +52,7 @@ def find_layout(schema: Schema, columns: Columns) -> Layout:
         )
     layouts = "; or ".join(dict.fromkeys(map(_described, (names, *schema.layouts))))
     raise InvalidInput(
-        f"The table has {len(columns)} column{'s' * (len(columns) > 1)} with no names, and fits no layout "
+        f"The table has {counted(len(columns), 'column')} with no names, and fits no layout "
         f"that this model knows: {layouts}. "
         "It may be another data set. If not, add a header that names the columns."
     )
@@ -104,8 +104,8 @@ def _may_be_ids(schema: Schema, cells: list[str]) -> bool:
     return not (repeats and all(_may_be_label(schema, cell) for cell in cells)) and words.isdisjoint(cells)
 
 
-def _best_centred(layouts: list[Layout], columns: Columns) -> list[Layout]:
-    """The layouts under which the rows look most like digits: no ink in the first corner, little at the sides."""
+def _best_centred(layouts: list[Layout], columns: Columns, sides: list[int]) -> list[Layout]:
+    """The layouts under which the rows look most like pictures: no ink in the first corner, little at the sides."""
 
     def least_inked(layouts: list[Layout], places: list[int]) -> list[Layout]:
         ink = {}
@@ -119,7 +119,7 @@ def _best_centred(layouts: list[Layout], columns: Columns) -> list[Layout]:
     # The last corner is nearly always blank too, so anything there is a label.
     if label_last and _total(columns[-1]):
         return label_last
-    return least_inked(layouts, [place for place in range(_SIDE**2) if place % _SIDE in (0, _SIDE - 1)])
+    return least_inked(layouts, sides)
 
 
 def _total(cells: Sequence[str]) -> float:
@@ -134,4 +134,4 @@ def _described(layout: Layout) -> str:
             parts[-1] += 1
         else:
             parts.append(_ROLES.get(role, 1))
-    return ", ".join(f"{part} feature{'s' * (part > 1)}" if isinstance(part, int) else part for part in parts)
+    return ", ".join(counted(part, "feature") if isinstance(part, int) else part for part in parts)

@@ -13,9 +13,10 @@ from paceptron.inputs.form import Block, sound
 from paceptron.limits import Limits
 from paceptron.model.schema import Feature, Schema
 from paceptron.tables.columns import match, names_most_features
-from paceptron.tables.formats import open_table
-from paceptron.tables.grid import Grid, Source
+from paceptron.tables.formats import Origin, open_table
+from paceptron.tables.header import Expected
 from paceptron.tables.names import names_a_summary
+from paceptron.tables.numbers import advising_a_mark
 from paceptron.tables.options import AS_FOUND, ReadOptions
 from paceptron.tables.table import Chunk, Table
 
@@ -25,7 +26,8 @@ class Rows:
     X: Floats  # (n_rows, n_features), coded as `paceptron.model.schema` describes
     ids: list[str | None] | None
     ignored_columns: list[str]
-    skipped_lines: list[str]  # titles and footnotes
+    skipped_lines: list[str]  # titles, footnotes and empty rows
+    notes: Sequence[str] = ()  # what had to be assumed of the file
 
 
 @dataclass(eq=False, kw_only=True)
@@ -36,12 +38,8 @@ class Batch(Block):
 class Reader:
     """A table whose columns are matched to a model's features."""
 
-    def __init__(self, schema: Schema, limits: Limits, grid: Grid) -> None:
-        self._schema = schema
-        words = {*schema.classes, *(word for feature in schema.features for word in feature.categories)}
-        self.table = Table(
-            grid, limits, partial(names_most_features, schema), schema.features[-1].nullable, words
-        )
+    def __init__(self, schema: Schema, table: Table) -> None:
+        self._schema, self.table = schema, table
         self.columns = match(self.table, schema)
         used = {*self.columns.features, self.columns.id}
         self.ignored_columns = [
@@ -52,9 +50,15 @@ class Reader:
 
     @classmethod
     def open(
-        cls, source: Source, schema: Schema, limits: Limits, *, reading: ReadOptions = AS_FOUND
+        cls, source: Origin, schema: Schema, limits: Limits, *, reading: ReadOptions = AS_FOUND
     ) -> "Reader":
-        return open_table(source, limits, partial(cls, schema, limits))
+        expected = Expected(
+            is_header=partial(names_most_features, schema),
+            words={*schema.classes, *(word for feature in schema.features for word in feature.categories)},
+            may_end_empty=schema.features[-1].nullable,
+            may_be_empty=len(schema.nullable_columns) == len(schema.features),
+        )
+        return open_table(source, limits, reading, expected, partial(cls, schema))
 
     def batches(self) -> Iterator[Batch]:
         """All rows, sound or not."""
@@ -70,7 +74,7 @@ class Reader:
             if feature.categories:
                 X[:, place] = category_codes(feature, cells)
                 continue
-            X[:, place], wrong = self._notation.read(cells)
+            X[:, place], wrong = self._notation.read(cells, feature)
             for row, cell in enumerate(cells if wrong else (), chunk.first_row):
                 if cell in wrong:
                     message = f"expected {feature.rule}, got {wrong[cell]}"
@@ -92,17 +96,22 @@ class Reader:
 
 
 def category_codes(feature: Feature, cells: Sequence[str]) -> list[float]:
-    codes = {cell: feature.cell_code(cell) for cell in set(cells)}
-    return [codes[cell] for cell in cells]
+    texts = list(cells)
+    codes = {text: feature.cell_code(text) for text in set(texts)}
+    return [codes[text] for text in texts]
 
 
 def read_table(content: bytes, schema: Schema, limits: Limits, *, reading: ReadOptions = AS_FOUND) -> Rows:
-    """Read and validate a text table or an .xlsx workbook."""
+    """Read and validate a text table, an .xlsx workbook or a Parquet file."""
     if len(content) > limits.max_bytes:
         raise TooLarge(f"The file has over {limits.max_bytes:,} bytes. Send it in parts.")
     reader = Reader.open(partial(io.BytesIO, content), schema, limits, reading=reading)
     blocks, ids = [], list[str | None]()
-    for batch in sound(reader.batches()):
-        blocks.append(batch.X)
-        ids += batch.ids or []
-    return Rows(np.concatenate(blocks), ids or None, reader.ignored_columns, reader.table.skipped)
+    with advising_a_mark():
+        for batch in sound(reader.batches()):
+            blocks.append(batch.X)
+            ids += batch.ids or []
+    table = reader.table
+    return Rows(
+        np.concatenate(blocks), ids or None, reader.ignored_columns, table.skipped.lines, table.notices()
+    )

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -11,14 +11,19 @@ ANSWER_FIELDS = ("prediction", "confidence", "prediction_set", "warnings")
 
 # Some spreadsheets look past spaces and control characters, and take the full-width signs too.
 _FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f]*[-+=@\uff0d\uff0b\uff1d\uff20]")
-_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?([eE][-+]?\d+)?", re.ASCII)
+_SIGNED_NUMBER = re.compile(r"[-+]\d+(\.\d+)?([eE][-+]?\d+)?", re.ASCII)
+# A spreadsheet that splits at semicolons or tabs does not see our quotes, and starts a cell after each.
+_INNER_START = re.compile(r'([;\t\n][\s\x00-\x1f"]*+)([-+=@\uff0d\uff0b\uff1d\uff20])?')
+_NESTED = frozenset({"explanation", "probabilities", "digits"})
 
 
 def to_csv(records: Iterable[dict[str, Any]], with_ids: bool) -> str:
-    """One or more of `Answers.records()` under a header. An explanation becomes columns like `scores.benign`."""
-    flat = (dict(_flattened(record)) if "explanation" in record else record for record in records)
+    """One or more of `Answers.records()` under a header."""
+    flat = map(flattened, records)
     first = next(flat)
-    names = ["id"] * with_ids + [field for field in first if field != "id"]
+    names = [field for field in first if field != "id"]
+    if with_ids:
+        names.insert(0, "id")
     return csv_lines(
         chain([names], ([record.get(name) for name in names] for record in chain([first], flat)))
     )
@@ -30,13 +35,19 @@ def csv_lines(rows: Iterable[Sequence[Any]]) -> str:
     return out.getvalue()
 
 
-def _flattened(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    yield from ((field, value) for field, value in record.items() if field != "explanation")
-    for field, value in record["explanation"].items():
+def flattened(record: dict[str, Any]) -> dict[str, Any]:
+    """A record with columns like `probabilities.benign`. Of a picture's `digits`, only their `text` stays."""
+    if _NESTED.isdisjoint(record):
+        return record
+    flat = {}
+    for field, value in (record | record.get("explanation", {})).items():
+        if field in ("explanation", "digits"):
+            continue
         if isinstance(value, dict):
-            yield from ((f"{field}.{key}", part) for key, part in value.items())
+            flat |= {f"{field}.{key}": part for key, part in value.items()}
         else:
-            yield field, value
+            flat[field] = value
+    return flat
 
 
 def _cell(value: Any) -> Any:
@@ -44,7 +55,13 @@ def _cell(value: Any) -> Any:
         value = "|".join([item["code"] if isinstance(item, dict) else str(item) for item in value])
     if not isinstance(value, str):
         return str(value).lower() if isinstance(value, bool) else value
-    if _FORMULA.match(value) and not _NEGATIVE_NUMBER.fullmatch(value):
+    if value.isalnum():
+        return value
+    if _FORMULA.match(value) and not _SIGNED_NUMBER.fullmatch(value):
         value = "'" + value
     # Before Python 3.13, a lone carriage return may go unquoted and start a row.
-    return value.replace("\r\n", "\n").replace("\r", "\n")
+    return _INNER_START.sub(_guarded, value.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _guarded(start: re.Match[str]) -> str:
+    return f"{start[1]}'{start[2]}" if start[2] else start[0]

@@ -9,9 +9,10 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 from paceptron.errors import TooLarge
 from paceptron.model.cells import reads_two_ways
 from paceptron.tables.grid import MAX_COLUMNS, MAX_LINE, Records
+from paceptron.tables.numbers import Percentage
 from paceptron.tables.xlsx.package import Attributes, Package
 
-DATE = "date"
+DATE, PERCENT = "date", "percent"
 UNCALCULATED = "#FORMULA with no saved value: open and save the workbook"
 
 _ESCAPED = re.compile("_x(00(?!00)[0-9A-Fa-f]{2})_")
@@ -25,6 +26,7 @@ class Book:
     formats: dict[str, str]  # by style
     from_1904: bool
     never_calculated: bool  # a library wrote the file, and put 0 for the result of each formula
+    decimal: str  # the mark of the numbers that were typed as text, which true numbers take too
 
 
 def unescaped(text: str) -> str:
@@ -36,7 +38,8 @@ def records(package: Package, part: str, book: Book) -> Records:
     for _ in package.parse(part, sheet.start, sheet.end):
         # One long shared text, or one cell far to the right, stands for much more than its bytes.
         package.check_size(sheet.size)
-        for cells in sheet.rows:
+        for absent, cells in sheet.rows:
+            yield from ([] for _ in range(absent))
             if sum(map(len, cells.values())) > MAX_LINE:
                 raise TooLarge(f"The sheet has a row of over {MAX_LINE:,} characters. Shorten its texts.")
             row = [""] * (max(cells, default=-1) + 1)
@@ -49,7 +52,8 @@ def records(package: Package, part: str, book: Book) -> Records:
 class _Sheet:
     def __init__(self, book: Book) -> None:
         self._book = book
-        self.rows: list[dict[int, str]] = []
+        self.rows: list[tuple[int, dict[int, str]]] = []  # each after the count of absent rows above it
+        self._absent = 0
         self.size = 0
         self._cells: dict[int, str] = {}
         self._row, self._column = 0, -1
@@ -66,8 +70,7 @@ class _Sheet:
                 raise TooLarge(f"The sheet has a row of over {MAX_COLUMNS:,} cells. Save the table as CSV.")
         elif tag == "row":
             previous, self._row = self._row, int(attributes.get("r", self._row + 1))
-            if self._row > previous + 1:
-                self.rows.append({})
+            self._absent = self._row - previous - 1
             self._cells, self._column = {}, -1
 
     def end(self, tag: str, text: str) -> None:
@@ -76,7 +79,9 @@ class _Sheet:
                 raise ValueError("more runs of text than a cell can hold")
             self._value.append(text)
         elif tag == "c":
-            if (text := self._text("".join(self._value))) and self._column >= 0:
+            text = self._text("".join(self._value))
+            # pandas writes a gap as empty text. A cell that has only a style is no cell at all.
+            if (text or self._cell.get("t") in ("s", "inlineStr")) and self._column >= 0:
                 self._cells[self._column] = text
                 self.size += len(text)
         elif tag == "f":
@@ -84,7 +89,7 @@ class _Sheet:
         elif tag == "rPh" and self._value:
             self._value.pop()
         elif tag == "row":
-            self.rows.append(self._cells)
+            self.rows.append((self._absent, self._cells))
             self.size += max(self._cells, default=0)
 
     def _text(self, value: str) -> str:
@@ -114,7 +119,10 @@ class _Sheet:
         if not value.isdigit() and (len(value) > 15 or "E" in value.upper() or value.endswith(".0")):
             number = float(value)
             value = str(int(number)) if number.is_integer() and abs(number) < 1e21 else repr(number)
-        if style and value.isdigit():
+        if style and style != PERCENT and value.isdigit():
             return value.zfill(len(style))
         # A true number must not pass for a thousand beside numbers typed as text with decimal commas.
-        return value + "0" if value[-4:-3] == "." and reads_two_ways(value) else value
+        if value[-4:-3] == "." and reads_two_ways(value):
+            value += "0"
+        value = value.replace(".", self._book.decimal)
+        return Percentage(value) if style == PERCENT else value

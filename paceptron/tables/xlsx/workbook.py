@@ -1,6 +1,7 @@
-"""An .xlsx workbook's visible sheets, with what their cells refer to: shared texts and number formats."""
+"""An .xlsx workbook's sheets, with what their cells refer to: shared texts and number formats."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -10,7 +11,7 @@ from paceptron.errors import TooLarge, Unreadable, Unsupported
 from paceptron.limits import Limits
 from paceptron.tables.grid import Grid, Source
 from paceptron.tables.xlsx.package import Attributes, Package
-from paceptron.tables.xlsx.sheet import DATE, Book, records, unescaped
+from paceptron.tables.xlsx.sheet import DATE, PERCENT, Book, records, unescaped
 
 _MAX_SHEETS = 100
 _MAX_FORMAT = 255
@@ -18,7 +19,7 @@ _MAX_FORMAT = 255
 _LOCAL_DATES = {str(number) for number in (*range(27, 37), *range(50, 59))}
 
 
-def sheets(source: Source, limits: Limits) -> Iterator[Grid]:
+def sheets(source: Source, limits: Limits, decimal: str | None, with_hidden: bool) -> Iterator[Grid]:
     package = Package(source, limits)
     main = next((part for kind, part in _related(package, "").values() if kind == "officeDocument"), "")
     if not posixpath.basename(main).startswith("workbook") or not main.endswith(".xml"):
@@ -35,20 +36,25 @@ def sheets(source: Source, limits: Limits) -> Iterator[Grid]:
         formats=_formats(package, parts["styles"]) if "styles" in parts else {},
         from_1904="date1904" in settings,
         never_calculated="fullCalcOnLoad" in settings,
+        decimal=decimal or ".",
     )
-    visible = [
-        sheet for tag, sheet in elements if tag == "sheet" and sheet.get("state", "visible") == "visible"
-    ]
-    if len(visible) > _MAX_SHEETS:
+    listed = [sheet for tag, sheet in elements if tag == "sheet"]
+    wanted = [sheet for sheet in listed if with_hidden or sheet.get("state", "visible") == "visible"]
+    if len(wanted) > _MAX_SHEETS:
         raise TooLarge(f"The workbook has over {_MAX_SHEETS} sheets. Save the one with the table on its own.")
     seen = set()
-    for sheet in visible:
+    for sheet in wanted:
         kind, part = related.get(next((v for name, v in sheet.items() if name.endswith(":id")), ""), ("", ""))
         if part in seen or not part:
             raise Unreadable("The workbook's list of sheets is damaged. Save it again as .xlsx, or as CSV.")
         seen.add(part)
         if kind == "worksheet":
-            yield Grid(partial(records, package, part, book), sheet.get("name", ""), implies_point=True)
+            yield Grid(
+                partial(records, package, part, book),
+                sheet.get("name", ""),
+                implies_point=True,
+                decimal=decimal,
+            )
 
 
 def _related(package: Package, part: str) -> dict[str, tuple[str, str]]:
@@ -88,7 +94,7 @@ def _shared_texts(package: Package, part: str, limits: Limits) -> list[str]:
 
 
 def _formats(package: Package, part: str) -> dict[str, str]:
-    """For the styles that change what a number means: `DATE`, or the zeros that pad it."""
+    """For the styles that change what a number means: `DATE`, `PERCENT`, or the zeros that pad it."""
     codes = {str(number): code for number, code in BUILTIN_FORMATS.items()} | dict.fromkeys(
         _LOCAL_DATES, "yy"
     )
@@ -104,6 +110,7 @@ def _formats(package: Package, part: str) -> dict[str, str]:
             break
     used = {number: codes.get(number, "") for number in {style.get("numFmtId", "") for style in styles}}
     meanings = {number: DATE for number, code in used.items() if is_date_format(code)}
+    meanings |= {number: PERCENT for number, code in used.items() if re.search(r"[0#] ?%", code)}
     meanings |= {number: code for number, code in used.items() if set(code) == {"0"}}
     numbers = (style.get("numFmtId", "") for style in styles)
     return {str(index): meanings[number] for index, number in enumerate(numbers) if number in meanings}

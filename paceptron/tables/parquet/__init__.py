@@ -1,0 +1,1 @@
+"""Parquet files, read through pyarrow once their pages are known to fit the limits."""
