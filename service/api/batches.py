@@ -19,7 +19,7 @@ FEW_ROWS = 32  # fewer are encoded sooner by way of their records
 def each_once(write: Callable[[Value], str], values: Sequence[Value]) -> list[str]:
     """`map(write, values)`, for values that mostly repeat."""
     written = {value: write(value) for value in set(values)}
-    return [written[value] for value in values]
+    return list(map(written.__getitem__, values))
 
 
 def _json(value: object) -> str:
