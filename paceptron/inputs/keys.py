@@ -18,13 +18,12 @@ class Layout:
     features: Sequence[Feature]
     columns: Indices | slice  # each of those features' column in the matrix
     places: list[int] | None = None  # and its place among the values, unless all values are features
-    numbers_only: bool = False
     id_place: int | None = None
     faults: Sequence[tuple[str, str]] = ()  # (field, message)
 
 
 def in_order(schema: Schema) -> Layout:
-    return Layout(schema.features, slice(None), numbers_only=not schema.category_columns)
+    return Layout(schema.features, slice(None))
 
 
 def _only_numbered(keys: Sequence[str], schema: Schema) -> bool:
@@ -69,7 +68,6 @@ def by_keys(keys: Sequence[str], schema: Schema) -> Layout:
         features,
         np.array(list(places), np.intp),
         list(places.values()) if len(places) < len(keys) else None,
-        not any(feature.categories for feature in features),
         id_place,
         faults,
     )

@@ -78,12 +78,12 @@ def _columns(columns: Mapping[Any, Any], schema: Schema) -> Input:
 
 
 def _is_matrix(rows: Any, schema: Schema) -> bool:
-    """Floats are the coded matrix itself. Whole numbers are values, which differ from it only in categories."""
+    """Floats are the coded matrix itself. Whole numbers are values, which mostly are the same."""
     if not isinstance(rows, np.ndarray) or rows.ndim != 2 or hasattr(rows, "mask"):
         return False
     if schema.takes_pictures and rows.shape == (GRID_SIDE, GRID_SIDE):
         return False
-    return rows.dtype.kind == "f" or (rows.dtype.kind in "iu" and not schema.category_columns)
+    return rows.dtype.kind == "f" or (rows.dtype.kind in "iu" and schema.is_plain)
 
 
 def object_input(rows: Any, schema: Schema) -> Input:

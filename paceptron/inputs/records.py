@@ -73,7 +73,7 @@ class Records(Input):
             start += len(rows)
 
     def _block(self, rows: Sequence[Any], first_row: int, most_faults: int | None) -> Block:
-        if most_faults and self._names is None and not self.schema.category_columns:
+        if most_faults and self._names is None and self.schema.is_plain:
             X = matrix_of_lists(rows, len(self.schema.features))
             if X is not None:
                 return Block(X, None, first_row)

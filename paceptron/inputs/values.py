@@ -102,7 +102,7 @@ class RowReader:
     def _entries(self, layout: Layout, values: list[Any], number: int) -> list[Any]:
         if layout.places is not None:
             values = [values[place] for place in layout.places]
-        if layout.numbers_only and NUMBERS.issuperset(map(type, values)):
+        if self._schema.is_plain and NUMBERS.issuperset(map(type, values)):
             return values
         entries = list(map(Feature.entry, layout.features, values))
         if None in entries:

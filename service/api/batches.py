@@ -32,13 +32,15 @@ def encoded(answers: Answers) -> bytes:
     Bare answers differ in little but their confidence, so they are put together from pieces of text,
     in half the time that a dictionary for each would take.
     """
-    if len(answers) < FEW_ROWS or answers.extras or answers.ids or getattr(answers, "probabilities", None) is not None:
+    if len(answers) < FEW_ROWS or answers.extras or answers.ids or answers.probabilities is not None:
         return orjson.dumps(answers.records())[1:-1]
     warnings = ["[]},"] * len(answers)
     for row, cautions in answers.warnings.items():
         warnings[row] = _json(cautions) + "},"
     pieces = [""] * (4 * len(answers))
-    pieces[0::4] = each_once(lambda label: f'{{"prediction":{_json(label)},"confidence":', answers.predictions)
+    pieces[0::4] = each_once(
+        lambda label: f'{{"prediction":{_json(label)},"confidence":', answers.predictions
+    )
     pieces[1::4] = _json(answers.confidences)[1:-1].split(",")
     pieces[2::4] = each_once(lambda labels: f',"prediction_set":{_json(labels)},"warnings":', answers.sets)
     pieces[3::4] = warnings
@@ -61,7 +63,7 @@ def csv_reply(version: str, parts: Iterable[Answers], given: Input) -> Response:
     """What a JSON reply says of the table as a whole goes in headers."""
     table = to_csv((record for answers in parts for record in answers.records()), given.has_ids())
     remarks = given.remarks()
-    headers = {"X-Model-Version": version, "X-Skipped-Lines": str(len(remarks.get("skipped_lines", ())))}
+    headers = {"X-Model-Version": version, "X-Skipped-Lines": str(remarks.get("skipped_count", 0))}
     if "encoding" in remarks:
         headers["X-Table-Encoding"] = remarks["encoding"]
     return Response(table, headers=headers, mimetype="text/csv")

@@ -88,6 +88,7 @@ class BatchReply(Versioned):
         fields.String(),
         metadata={"description": "A table's titles, footnotes and empty lines, which were not read as rows."},
     )
+    skipped_count = fields.Integer(metadata={"description": "How many there were: 200 at most are listed."})
     encoding = fields.String(metadata={"description": "A table's encoding, where it had to be assumed."})
     notes = fields.List(fields.String(), metadata={"description": "What was assumed in reading a table."})
 

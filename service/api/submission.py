@@ -46,7 +46,7 @@ FILE_TYPES = (
 
 
 def _document(body: bytes, schema: Schema, limits: Limits) -> Any:
-    if not schema.category_columns:
+    if schema.is_plain:
         X = matrix_of_json(body, len(schema.features), limits.max_rows)
         if X is not None:
             return {"instances": Matrix(X)}

@@ -4,6 +4,8 @@ import struct
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
+
 from paceptron.errors import InvalidInput, quoted
 from paceptron.model import Answers, Model
 from service.api.batches import each_once
@@ -51,8 +53,8 @@ def _texts(name: str, answers: Answers, written: Callable[[str], str]) -> list[s
 
 
 def _numbers(name: str, answers: Answers) -> Any:
-    if name == "predict_proba":
-        return [value for row in answers.extras["probabilities"] for value in row.values()]
+    if name == "predict_proba" and answers.probabilities is not None:
+        return answers.probabilities.ravel()
     return answers.confidences if name == "confidence" else answers.predictions
 
 
@@ -60,6 +62,8 @@ def _binary(name: str, datatype: str, answers: Answers) -> bytes:
     if datatype == "BYTES":
         return "".join(_texts(name, answers, _framed)).encode("latin-1")
     numbers = _numbers(name, answers)
+    if isinstance(numbers, np.ndarray):
+        return numbers.astype("<f8", copy=False).tobytes()
     return struct.pack(f"<{len(numbers)}{'d' if datatype == 'FP64' else 'q'}", *numbers)
 
 

@@ -109,9 +109,9 @@ def routes(registry: Registry, answerer: Answerer, limits: Limits) -> Blueprint:
         reply = {"model_name": name, "model_version": model.version, "outputs": tensors}
         if asked.get("id") is not None:
             reply["id"] = asked["id"]
+        head = orjson.dumps(reply, option=orjson.OPT_SERIALIZE_NUMPY)
         if not blobs:
-            return json_reply(reply)
-        head = orjson.dumps(reply)
+            return Whole(head, content_type="application/json")
         headers = {JSON_LENGTH: str(len(head))}
         return Whole(b"".join([head, *blobs]), headers=headers, content_type="application/octet-stream")
 

@@ -97,7 +97,7 @@ def read_tensors(
         if isinstance(values, list):
             return Records([values[at : at + width] for at in range(0, len(values), width)], schema)
         rows = values.reshape(-1, width)
-        return Records(rows, schema) if rows.dtype == bool or schema.category_columns else Matrix(rows)
+        return Matrix(rows) if schema.is_plain and rows.dtype != bool else Records(rows, schema)
     count = tensors[0]["shape"][0]
     check_row_count(count, limits)
     if len(set(names)) < len(names) or any(
