@@ -2,21 +2,27 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
+import time
+from itertools import groupby
 from pathlib import Path
 
 import pytest
 
+import paceptron
+from paceptron_cli import COMMANDS, parser
 from tests.server import ROOT, environment
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 ADDRESS = "127.0.0.1:8000"
+PATIENCE = 15  # seconds for a service to notice what the command before has done
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+def examples(page):
+    return re.findall(r"^```(console|python)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
 def as_pattern(shown):
@@ -25,32 +31,33 @@ def as_pattern(shown):
     return re.sub(r"(\d\\\.\d{3})\d+", r"\1\\d*", pattern)
 
 
-@pytest.mark.skipif(not shutil.which("curl"), reason="the README's examples need curl")
-def test_the_readmes_transcripts(start_server, tmp_path):
+def check_step(step, folder, env):
+    """A command that only reads may be tried again, since a service follows its store and database with a lag."""
+    command, shown = re.split(r"(?<!\\)\n", step, maxsplit=1)
+    only_reads = re.match(r"curl(?!.*/feedback/)|paceptron monitor", command, re.DOTALL)
+    for _ in range(PATIENCE if only_reads else 1):
+        run = subprocess.run(command, shell=True, cwd=folder, env=env, capture_output=True, text=True)
+        if re.fullmatch(as_pattern(shown), run.stdout.strip(), re.DOTALL) and not run.returncode:
+            return
+        time.sleep(1)
+    pytest.fail(f"{command} exited with {run.returncode}, and printed:\n{run.stdout}{run.stderr}")
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="the examples need curl")
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+def test_a_pages_examples_run_in_order(page, start_server, tmp_path):
     (tmp_path / "models").mkdir()
     (tmp_path / "docs").symlink_to(ROOT / "docs")
-    address = start_server("--models", tmp_path / "models").url.removeprefix("http://")
-    env = environment(PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    steps = [step for block in blocks(PAGES[0], "console") for step in re.split(r"(?m)^\$ ", block)[1:]]
-    assert len(steps) >= 5
-    for step in steps:
-        command, shown = re.split(r"(?<!\\)\n", step, maxsplit=1)
-        run = subprocess.run(
-            command.replace(ADDRESS, address),
-            shell=True,
-            cwd=tmp_path,
-            env=env,
-            capture_output=True,
-            text=True,
-        )
-        assert run.returncode == 0, run.stderr
-        assert re.fullmatch(as_pattern(shown), run.stdout.strip(), re.DOTALL), run.stdout
-
-
-def test_the_tritonclient_example(server):
-    (example,) = blocks(ROOT / "docs" / "api.md", "python")
-    assert "assert" in example
-    exec(example.replace(ADDRESS, server.url.removeprefix("http://")), {})
+    database = {"PACEPTRON_DATABASE": f"sqlite:///{tmp_path / 'paceptron.db'}"}
+    address = start_server("--models", tmp_path / "models", **database).url.removeprefix("http://")
+    env = environment(PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", **database)
+    for language, blocks in groupby(examples(page), key=lambda example: example[0]):
+        text = "".join(block for _, block in blocks).replace(ADDRESS, address)
+        if language == "python":  # Blocks with no command between them are one program.
+            subprocess.run([sys.executable, "-c", text], cwd=tmp_path, env=env, check=True)
+        else:
+            for step in re.split(r"(?m)^\$ ", text)[1:]:
+                check_step(step, tmp_path, env)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -66,3 +73,18 @@ def test_links_and_make_targets_exist(page):
             ]
     for target in re.findall(r"(?m)(?:^|`)make ([\w-]+)", text):
         assert f"\n{target}:" in (ROOT / "Makefile").read_text()
+
+
+@pytest.mark.parametrize("module", COMMANDS, ids=lambda module: module.__name__)
+def test_each_commands_help_has_an_example_that_parses(module, capsys):
+    lines = [shlex.split(line, comments=True) for line in module.EXAMPLE.replace("\\\n", "").splitlines()]
+    for words in lines:
+        assert parser().parse_args(words[words.index("paceptron") + 1 :]).run is module.run
+    with pytest.raises(SystemExit):
+        parser().parse_args([module.__name__.split(".")[-1].rstrip("_"), "--help"])
+    assert module.EXAMPLE.splitlines()[0] in capsys.readouterr().out
+
+
+def test_the_python_page_names_everything_that_is_public():
+    page = (ROOT / "docs" / "python.md").read_text()
+    assert [name for name in paceptron.__all__ if not re.search(rf"`{name}\b", page)] == []

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from paceptron.arrays import Mask
-from paceptron.errors import Refuted, quoted
+from paceptron.errors import Refuted, SettingError, quoted
 from paceptron.guarantees import caveats, figures
 from paceptron.guarantees.bounds import risk_bound
 from paceptron.guarantees.certify import both_readings
@@ -55,6 +55,8 @@ def evaluate(
     With `check`, rows that refute a promise raise `Refuted`. The other keywords are `label`, `group`,
     `keep_going`, `encoding`, `sheet` and `decimal`, as for the command.
     """
+    if not isinstance(model, Model):
+        raise SettingError(f"Expected a model, as from paceptron.load, got {quoted(model)}.")
     check_probability("delta", delta)
     report = measure(model, read_evidence(model, data, target, **reading), delta)
     if check and report["refuted"]:

@@ -17,6 +17,7 @@ from paceptron.model.report import Info, Report
 from paceptron.model.schema import Schema
 from paceptron.model.warnings import Envelope, warnings_by_row
 from paceptron.monitoring.reference import Reference
+from paceptron.released import ReleasedParts
 from paceptron.scorers import BLOCK_CELLS, Scorer, scores_in_blocks
 from paceptron.scorers.encoder import Encoder
 
@@ -25,7 +26,7 @@ EXPLAINED_BLOCK_CELLS = 2**15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(ReleasedParts):
     """Wherever a method takes `rows`, they may be an array, lists, dicts by name, a DataFrame or a file's path."""
 
     name: str

@@ -9,6 +9,7 @@ from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin
 
 from paceptron.model.schema import Label
+from paceptron.released import ReadAsDictionary
 
 T = TypeVar("T")
 
@@ -100,7 +101,7 @@ class Method:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Report(Method, Measurements):
+class Report(Method, Measurements, ReadAsDictionary):
     description: str
     notice: str | None = about("What the model must not be used for.")
     trained_at: str = about("A date and time, by ISO 8601.")
@@ -116,10 +117,6 @@ class Report(Method, Measurements):
     example: dict[str, Any] = about("A valid request body.")
     seed: int
     libraries: dict[str, str]
-
-    def __getitem__(self, name: str) -> Any:
-        """A field as JSON. Release 1.0 had a dictionary here, and programs index it so."""
-        return asdict(self)[name]
 
 
 @dataclass(frozen=True, kw_only=True)
