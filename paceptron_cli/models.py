@@ -3,7 +3,7 @@
 import argparse
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -110,9 +110,13 @@ def _use(store: "Store", args: argparse.Namespace) -> None:
 
 def _promote(store: "Store", args: argparse.Namespace) -> int:
     from paceptron.guarantees.gate import promote
+    from paceptron.tables.grid import source_of
 
     options = keywords(args, "models", "margin", "delta", "group", "label", *READING)
-    result = promote(args.name, args.data, args.target, **options)
+    with (
+        source_of(args.data) if args.data else nullcontext() as data
+    ):  # Each version reads it, even from a pipe.
+        result = promote(args.name, data, args.target, **options)
     for warning in result.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     print(*_outcome(args.name, result, models_flag(args.models or "models")), sep="\n")

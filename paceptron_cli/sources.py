@@ -35,4 +35,15 @@ def source(name: str, args: argparse.Namespace) -> "tuple[Dataset, Recipe | None
 def _table(args: argparse.Namespace) -> "Dataset":
     from paceptron.learning.table import load_table
 
-    return load_table(args.data[0], args.target, args.ignore, args.categorical)
+    group, time, test = (getattr(args, option, None) for option in ("group", "time", "test"))
+    return load_table(
+        [*args.data, test] if test else args.data,
+        args.target,
+        args.ignore,
+        args.categorical,
+        numeric=args.numeric,
+        missing=args.missing,
+        group=group,
+        time=time,
+        reading=reading_of(args),
+    )

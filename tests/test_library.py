@@ -107,11 +107,11 @@ def test_importing_is_light_and_predicting_needs_neither_pandas_nor_scikit_learn
 import sys, warnings
 import paceptron
 assert "numpy" not in sys.modules
-sys.modules["pandas"] = sys.modules["sklearn"] = sys.modules["scipy"] = None
 import numpy
 filters, finders = list(warnings.filters), list(sys.meta_path)
 model = paceptron.load("digit")
 print(model.predict(model.info["example"]["features"]))
+assert not {"pandas", "scipy", "sklearn"} & set(sys.modules)
 assert (filters, finders) == (warnings.filters, sys.meta_path)
 """
     assert python(program, tmp_path).startswith("<Answers: 1 ")

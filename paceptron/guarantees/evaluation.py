@@ -14,7 +14,7 @@ from paceptron.guarantees.certify import both_readings
 from paceptron.guarantees.evidence import Evidence, read_evidence
 from paceptron.guarantees.independence import Sample
 from paceptron.guarantees.promises import check_probability
-from paceptron.inputs.labelled import Data
+from paceptron.inputs.sources import Data
 from paceptron.model import Model
 
 FRESH_ROWS = (

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from paceptron.arrays import Mask
 from paceptron.guarantees.independence import Cases, Sample, find_cases
 from paceptron.inputs.dataset import Dataset
-from paceptron.inputs.labelled import Data, read_labelled
+from paceptron.inputs.labelled import read_labelled
+from paceptron.inputs.sources import Data
 from paceptron.model import Model
 from paceptron.model.schema import Label, Schema
 from paceptron.tables.options import ReadOptions

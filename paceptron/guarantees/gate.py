@@ -7,7 +7,7 @@ from paceptron.errors import SettingError, quoted
 from paceptron.guarantees.evidence import read_evidence
 from paceptron.guarantees.promotion import MARGIN, Comparison, Verdict
 from paceptron.guarantees.release import is_right
-from paceptron.inputs.labelled import Data, source_of_data
+from paceptron.inputs.sources import Data
 from paceptron.model import Model
 from paceptron.store import CANDIDATE, Folder, Store, publishing
 from paceptron.tables.names import listed
@@ -92,12 +92,11 @@ def _on_table(
         for alias, label in model.schema.class_aliases.items()
     }
     right, evidence = [], []
-    with source_of_data(data) as source:
-        for model in candidate, live:
-            schema = replace(model.schema, classes=classes, class_aliases=dict(aliases))
-            evidence.append(read_evidence(model, source, target, schema=schema, **reading))
-            rows = evidence[-1].data
-            right.append(is_right(model, rows.X, [classes[index] for index in rows.y]))
+    for model in candidate, live:
+        schema = replace(model.schema, classes=classes, class_aliases=dict(aliases))
+        evidence.append(read_evidence(model, data, target, schema=schema, **reading))
+        rows = evidence[-1].data
+        right.append(is_right(model, rows.X, [classes[index] for index in rows.y]))
     samples = evidence[0].cases.samples(~evidence[0].fitted & ~evidence[1].fitted)
     comparisons = [Comparison.of(right[0][s.rows], right[1][s.rows]) for s in samples if s.independent]
     warnings = [*evidence[0].warnings, *evidence[1].warnings]

@@ -11,7 +11,7 @@ from paceptron.guarantees.certify import certify as certificate_for
 from paceptron.guarantees.evidence import read_evidence
 from paceptron.guarantees.promises import Promises, RecallOption, parse_recall
 from paceptron.guarantees.release import Release, open_for_release, release
-from paceptron.inputs.labelled import Data, title_of
+from paceptron.inputs.sources import Data, title_of
 from paceptron.model import Model
 from paceptron.model.report import now
 from paceptron.monitoring.fitting import fit_reference

@@ -8,7 +8,7 @@ from paceptron.errors import SettingError, quoted
 from paceptron.guarantees.promises import RecallOption, parse_recall
 from paceptron.guarantees.release import Release, open_for_release, release
 from paceptron.inputs.dataset import Dataset
-from paceptron.inputs.labelled import Data
+from paceptron.inputs.sources import Data
 from paceptron.learning import trainer
 from paceptron.learning.calibration import fit_envelope, fit_temperature
 from paceptron.learning.fitting import Progress
@@ -56,7 +56,17 @@ def train(
     """
     check_name(name)
     tables = [*data] if isinstance(data, list | tuple) else [data]
-    dataset = load_table(tables[0], str(target), _names(ignore), _names(categorical))
+    dataset = load_table(
+        tables if test is None else [*tables, test],
+        str(target),
+        _names(ignore),
+        _names(categorical),
+        numeric=_names(numeric),
+        missing=None if missing is None else _names(missing),
+        group=None if group is None else str(group),
+        time=None if time is None else str(time),
+        reading=ReadOptions(encoding, sheet, decimal),
+    )
     return train_on(name, dataset, None, last_file_held_out=test is not None, **options).model
 
 

@@ -41,7 +41,7 @@ class Answers:
     @classmethod
     def joined(cls, parts: Iterable["Answers"]) -> "Answers":
         parts = list(parts)
-        if len(parts) == 1 and not parts[0].ids:
+        if len(parts) == 1:
             return parts[0]
         whole = cls([], [], [], {}, classes=parts[0].classes)
         ids: list[str | None] = []
@@ -55,7 +55,7 @@ class Answers:
                 whole.extras.setdefault(name, []).extend(values)
         if probabilities := [part.probabilities for part in parts if part.probabilities is not None]:
             whole.probabilities = np.vstack(probabilities)
-        if any(row_id is not None for row_id in ids):
+        if ids.count(None) < len(ids):
             whole.ids = ids
         return whole
 

@@ -2,13 +2,16 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import compress
+from functools import cached_property, lru_cache
+from itertools import compress, pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from paceptron.arrays import Floats, Indices, Mask
 from paceptron.model.schema import Label
+
+FEW_CLASSES = 10
 
 # For each row: its prediction, its confidence, and its prediction set.
 Decisions = tuple[list[Label], list[float], list[tuple[Label, ...]]]
@@ -25,6 +28,24 @@ def top_class(scores: Floats) -> Indices:
     """Each row's best class. This is the whole rule for a scorer that has no promises yet."""
     best: Indices = scores.argmax(axis=1)
     return best
+
+
+def _sets(members: Mask, classes: tuple[Label, ...]) -> list[tuple[Label, ...]]:
+    """The labels that each row's mask holds. With few classes, every possible set is made beforehand."""
+    if len(classes) > FEW_CLASSES:
+        labels, ends = np.array(classes, object)[members.nonzero()[1]].tolist(), members.sum(axis=1).cumsum()
+        return [tuple(labels[start:end]) for start, end in pairwise([0, *ends.tolist()])]
+    sets: list[tuple[Label, ...]] = _subsets(classes)[members.dot(1 << np.arange(len(classes)))].tolist()
+    return sets
+
+
+@lru_cache(256)
+def _subsets(classes: tuple[Label, ...]) -> NDArray[np.object_]:
+    """Each subset of the classes, at the index whose bits say which it holds."""
+    subsets: list[tuple[Label, ...]] = [()]
+    for label in classes:
+        subsets += [(*subset, label) for subset in subsets]
+    return np.fromiter(subsets, object)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,13 +78,8 @@ class Rule:
             return self._decide_one(scores.tolist()[0], classes)
         log_p, predicted = self.log_probabilities(scores), self.predicted(scores)
         members = self.members(log_p, predicted)
-        alone = np.fromiter([(label,) for label in classes], object)
-        sets = alone[predicted].tolist()
-        several = np.flatnonzero(members.sum(axis=1) > 1)
-        for row, held in zip(several.tolist(), members[several].tolist(), strict=True):
-            sets[row] = tuple(compress(classes, held))
         confidences = np.exp(log_p[np.arange(len(scores)), predicted])
-        return np.array(classes, object)[predicted].tolist(), confidences.tolist(), sets
+        return np.array(classes, object)[predicted].tolist(), confidences.tolist(), _sets(members, classes)
 
     @cached_property
     def _as_floats(self) -> tuple[float, list[float]]:

@@ -47,7 +47,7 @@ class Encoder:
             X = X[:, self.column]
             X = np.where(np.isnan(self.category), X, self.category == X)
         Z = X - self.offset
-        if math.isnan(Z.sum()):
+        if math.isnan(np.vdot(Z, Z)):  # the quickest way to ask whether there is any gap
             Z = np.where(np.isnan(Z), self.fill - self.offset, Z)
         Z /= self.scale
         return Z
@@ -56,7 +56,10 @@ class Encoder:
         """Where `X` has a category that its encoding `Z` has no input for. None if there are no categories."""
         if self._numbers_only:
             return None
+        inputs = ~np.isnan(self.category)
+        columns = self.column[inputs]
         unseen = np.zeros(X.shape, bool)
-        for column in np.unique(self.column[~np.isnan(self.category)]):
-            unseen[:, column] = ~np.isnan(X[:, column]) & ~Z[:, self.column == column].any(axis=1)
+        unseen[:, columns] = ~np.isnan(X[:, columns])
+        rows, hits = Z[:, inputs].nonzero()
+        unseen[rows, columns[hits]] = False
         return unseen
