@@ -14,11 +14,39 @@ from paceptron.model.schema import Label, Schema
 ANSWER_GROUPS = ("prediction", "prediction_set", "warnings")
 
 
-def answer_counts(classes: Iterable[Label], answers: Answers) -> list[int]:
-    """The rows predicted as each class, those whose set has several labels, and those with a warning."""
-    predicted = Counter(answers.predictions)
-    several = len(answers) - list(map(len, answers.sets)).count(1)
-    return [*(predicted[label] for label in classes), several, len(answers.warnings)]
+@dataclass(slots=True)
+class Summary:
+    """Counts of some answers."""
+
+    predicted: dict[Label, int]
+    several: int = 0  # prediction sets with several labels
+    warned: int = 0
+    doubt: float = 0  # the sum of 1 minus each confidence
+
+    @classmethod
+    def of(cls, answers: Answers) -> "Summary":
+        rows = len(answers.predictions)
+        return cls(
+            {answers.predictions[0]: 1} if rows == 1 else Counter(answers.predictions),
+            rows - list(map(len, answers.sets)).count(1),
+            len(answers.warnings),
+            rows - sum(answers.confidences),
+        )
+
+    def add(self, other: "Summary") -> None:
+        for label, count in other.predicted.items():
+            self.predicted[label] = self.predicted.get(label, 0) + count
+        self.several += other.several
+        self.warned += other.warned
+        self.doubt += other.doubt
+
+    def events(self, classes: Iterable[Label]) -> list[int]:
+        """The counts of the events in `ANSWER_GROUPS`."""
+        return [*(self.predicted.get(label, 0) for label in classes), self.several, self.warned]
+
+    def mix(self, classes: Iterable[Label]) -> Floats:
+        """What traffic and feedback are compared by, to see whether one is a random sample of the other."""
+        return np.array([*self.events(classes)[:-1], self.doubt])
 
 
 def _count(hits: Mask) -> Indices:
@@ -32,7 +60,7 @@ class Events:
     """A model's events, in this order:
 
     a number at most each edge; a category equal to each listed one; any other category; a gap in each
-    feature that may have one; then those of `answer_counts`.
+    feature that may have one; then those of `Summary.events`.
     """
 
     schema: Schema

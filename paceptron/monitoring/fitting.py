@@ -6,7 +6,7 @@ from scipy.stats import beta
 from paceptron.arrays import Floats, Indices
 from paceptron.model import Model
 from paceptron.model.schema import UNSEEN, Schema
-from paceptron.monitoring.events import Events, answer_counts
+from paceptron.monitoring.events import Events, Summary
 from paceptron.monitoring.reference import Reference
 
 DECILES = np.arange(1, 10) / 10
@@ -32,7 +32,7 @@ def fit_reference(model: Model, X_train: Floats | None, X_held_out: Floats, delt
 
     counts, rows = np.zeros(len(events.groups), np.intp), len(X_held_out)
     for block, answers in model.answer(X_held_out):
-        counts += np.append(events.feature_counts(block.X), answer_counts(model.schema.classes, answers))
+        counts += np.append(events.feature_counts(block.X), Summary.of(answers).events(model.schema.classes))
     low, high = share_limits(counts, rows, delta / (4 * len(counts)), _deciding_rows(model, events))
     return Reference(
         events.edges, events.categories, counts / rows, low, high, np.array(rows), np.array(delta)

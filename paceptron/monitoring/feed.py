@@ -1,0 +1,182 @@
+"""A model's stored cases: adding, correcting, deleting and listing them."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass
+from typing import Any
+
+import orjson
+
+from paceptron.monitoring.cases import Cases, is_id
+from paceptron.monitoring.database import Database, Transaction
+from paceptron.monitoring.errors import Full
+
+PAGE_CELLS = 2**16
+LEAST_WIDTH = 32  # so that a page of narrow cases has no more than 2,048
+IDS_A_QUERY = 500
+
+
+@dataclass(frozen=True)
+class Receipt:
+    added: int
+    corrected: int
+    repeated: int
+
+
+@dataclass
+class Feed:
+    """A row of `paceptron_feeds`. `page` is the last one, with `room` for so many more values."""
+
+    model: str
+    revision: int = 0
+    edits: int = 0
+    cases: int = 0
+    positions: int = 0
+    blocks: int = 0
+    page: int = 0
+    room: int = 0
+
+    @classmethod
+    def read(cls, sql: Transaction, model: str) -> "Feed":
+        rows = sql.run("SELECT * FROM paceptron_feeds WHERE model = ?", model)
+        return cls(*rows[0]) if rows else cls(model)
+
+    @classmethod
+    def locked(cls, sql: Transaction, model: str) -> "Feed":
+        """The feed at its next revision. Other writers wait until the transaction ends."""
+        sql.run(
+            "INSERT INTO paceptron_feeds (model, revision) VALUES (?, 1) "
+            "ON CONFLICT (model) DO UPDATE SET revision = paceptron_feeds.revision + 1",
+            model,
+        )
+        return cls.read(sql, model)
+
+    def save(self, sql: Transaction) -> None:
+        sql.run(
+            "UPDATE paceptron_feeds SET revision = ?, edits = ?, cases = ?, positions = ?, blocks = ?, page = ?, "
+            "room = ? WHERE model = ?",
+            *astuple(self)[1:],
+            self.model,
+        )
+
+
+def add(database: Database, model: str, cases: Cases, max_cases: int) -> Receipt:
+    """Store all the cases or none. New ones make one block, and a corrected one keeps its place."""
+    names = orjson.dumps(cases.names)
+    layout = hashlib.sha256(names).hexdigest()[:16]
+    latest = dict(zip(cases.ids, cases.records, strict=True))
+    with database.writing() as sql:
+        feed = Feed.locked(sql, model)
+        stored = {row[0]: row[1:] for row in _find(sql, model, list(latest), "page, layout, record")}
+        new = {case: record for case, record in latest.items() if case not in stored}
+        changed = [case for case, (_, *content) in stored.items() if content != [layout, latest[case]]]
+        if new and feed.cases + len(new) > max_cases:
+            raise Full(
+                f"{model} has {feed.cases:,} cases, and {len(new):,} more would pass the limit of {max_cases:,}. "
+                f"Make room with `paceptron feedback {model} --keep N`, or raise PACEPTRON_MAX_CASES."
+            )
+        sql.run("INSERT INTO paceptron_layouts VALUES (?, ?) ON CONFLICT DO NOTHING", layout, names)
+        if changed:
+            sql.run_each(
+                "UPDATE paceptron_cases SET layout = ?, record = ? WHERE model = ? AND id = ?",
+                [(layout, latest[case], model, case) for case in changed],
+            )
+            _edited(sql, feed, {stored[case][0]: 0 for case in changed})
+        if new:
+            _append(sql, feed, layout, new, max(len(cases.names), LEAST_WIDTH))
+        feed.save(sql)
+    # Within a request too, an id that comes again replaces its case.
+    replaced = len(set(zip(cases.ids, cases.records, strict=True))) - len(latest)
+    corrected = len(changed) + replaced
+    return Receipt(len(new), corrected, len(cases.ids) - len(new) - corrected)
+
+
+def _find(sql: Transaction, model: str, ids: Sequence[str], columns: str) -> Iterator[tuple[Any, ...]]:
+    for start in range(0, len(ids), IDS_A_QUERY):
+        some = ids[start : start + IDS_A_QUERY]
+        marks = ", ".join(["?"] * len(some))
+        yield from sql.run(
+            f"SELECT id, {columns} FROM paceptron_cases WHERE model = ? AND id IN ({marks})", model, *some
+        )
+
+
+def _append(sql: Transaction, feed: Feed, layout: str, new: dict[str, bytes], width: int) -> None:
+    if len(new) * width > feed.room:
+        feed.page, feed.room = feed.page + 1, PAGE_CELLS
+    pages = [feed.page + index // max(1, PAGE_CELLS // width) for index in range(len(new))]
+    feed.blocks += 1
+    sql.run_each(
+        "INSERT INTO paceptron_cases VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (
+            (feed.model, case, pages[index], feed.positions + index, feed.blocks, layout, record)
+            for index, (case, record) in enumerate(new.items())
+        ),
+    )
+    sql.run_each(
+        "INSERT INTO paceptron_pages VALUES (?, ?, ?, ?, ?) ON CONFLICT (model, page) "
+        "DO UPDATE SET revision = excluded.revision, cases = paceptron_pages.cases + excluded.cases",
+        [
+            (feed.model, page, feed.revision, count, int(page != pages[-1]))
+            for page, count in Counter(pages).items()
+        ],
+    )
+    feed.page, feed.room = pages[-1], max(0, feed.room - len(new) * width)
+    feed.cases += len(new)
+    feed.positions += len(new)
+
+
+def _edited(sql: Transaction, feed: Feed, lost: dict[int, int]) -> None:
+    """Mark some pages as changed, each with the number of cases that it lost."""
+    sql.run_each(
+        "UPDATE paceptron_pages SET revision = ?, cases = cases - ? WHERE model = ? AND page = ?",
+        [(feed.revision, count, feed.model, page) for page, count in lost.items()],
+    )
+    sql.run_each(
+        "DELETE FROM paceptron_outcomes WHERE model = ? AND page = ?", [(feed.model, page) for page in lost]
+    )
+    feed.edits += 1
+    feed.cases -= sum(lost.values())
+
+
+def delete(database: Database, model: str, ids: Sequence[str]) -> int:
+    """Delete the cases with these ids, and return how many there were."""
+    with database.writing() as sql:
+        feed = Feed.locked(sql, model)
+        found = list(_find(sql, model, list(filter(is_id, set(ids))), "page"))
+        if found:
+            sql.run_each(
+                "DELETE FROM paceptron_cases WHERE model = ? AND id = ?", [(model, case) for case, _ in found]
+            )
+            _edited(sql, feed, Counter(page for _, page in found))
+            feed.save(sql)
+    return len(found)
+
+
+def keep_newest(database: Database, model: str, most: int) -> int:
+    """Delete the oldest requests' cases until at most so many are left, and return how many went.
+
+    A request goes whole, since the end of a sorted file is no random sample.
+    """
+    with database.reading() as sql:
+        doomed = sql.run(
+            "SELECT id FROM paceptron_cases WHERE model = ? AND block <= (SELECT block FROM paceptron_cases "
+            "WHERE model = ? ORDER BY page DESC, position DESC LIMIT 1 OFFSET ?) ORDER BY page, position",
+            *(model, model, most),
+        )
+    step = 20 * IDS_A_QUERY  # in short transactions, so that feedback does not wait long
+    ids = [case for (case,) in doomed]
+    return sum(delete(database, model, ids[start : start + step]) for start in range(0, len(ids), step))
+
+
+def page_of_cases(sql: Transaction, model: str, page: int, columns: str) -> list[tuple[Any, ...]]:
+    return sql.run(
+        f"SELECT {columns} FROM paceptron_cases WHERE model = ? AND page = ? ORDER BY position", model, page
+    )
+
+
+def names_of(sql: Transaction, layout: str) -> list[str]:
+    names: list[str] = orjson.loads(
+        sql.run("SELECT names FROM paceptron_layouts WHERE layout = ?", layout)[0][0]
+    )
+    return names

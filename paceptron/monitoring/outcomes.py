@@ -1,0 +1,66 @@
+"""How one version does on labelled cases."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paceptron.arrays import Floats, Indices
+from paceptron.inputs.label_meanings import class_index
+from paceptron.model import Model
+from paceptron.monitoring import cases, feed
+from paceptron.monitoring.database import Transaction
+
+UNREADABLE, FITTED_ON, COUNTED = range(3)
+NO_CLASS = -1  # a label that the version has no class for, and so gets wrong
+
+OUTCOME = np.dtype(
+    [
+        ("block", "<u4"),
+        ("use", "u1"),  # UNREADABLE, FITTED_ON or COUNTED; the other fields are of counted cases only
+        ("label", "<i2"),
+        ("predicted", "<i2"),
+        ("in_set", "?"),
+        ("several", "?"),
+        ("doubt", "<f4"),  # 1 minus the confidence
+    ]
+)
+Outcomes = NDArray[Any]
+
+ROWS_AT_ONCE = 2048
+
+
+def outcomes_of(model: Model, X: Floats, y: Indices) -> Outcomes:
+    """Of sound rows, as one block."""
+    outcomes = np.zeros(len(X), OUTCOME)
+    outcomes["block"], outcomes["label"] = 1, y
+    outcomes["use"] = np.where(model.fitted_on(X), FITTED_ON, COUNTED)
+    for start in range(0, len(X), ROWS_AT_ONCE):
+        part, scores = outcomes[start : start + ROWS_AT_ONCE], model.scores(X[start : start + ROWS_AT_ONCE])
+        log_p, predicted = model.rule.log_probabilities(scores), model.rule.predicted(scores)
+        members, rows = model.rule.members(log_p, predicted), np.arange(len(part))
+        part["predicted"] = predicted
+        part["in_set"] = members[rows, part["label"]] & (part["label"] != NO_CLASS)
+        part["several"] = members.sum(axis=1) > 1
+        part["doubt"] = -np.expm1(log_p[rows, predicted])
+    return outcomes
+
+
+def score_page(sql: Transaction, model: Model, page: int) -> Outcomes:
+    stored = feed.page_of_cases(sql, model.name, page, "block, layout, record")
+    outcomes = np.zeros(len(stored), OUTCOME)
+    for layout in {layout for _, layout, _ in stored}:
+        places = np.flatnonzero([case[1] == layout for case in stored])
+        rows = cases.parsed([stored[place][2] for place in places.tolist()])
+        X, readable = cases.coded(model.schema, feed.names_of(sql, layout), rows)
+        if readable.any():
+            y = _classes(model, [str(row[0]) for row in rows])
+            outcomes[places[readable]] = outcomes_of(model, X[readable], y[readable])
+    outcomes["block"] = [block for block, _, _ in stored]
+    return outcomes
+
+
+def _classes(model: Model, labels: Sequence[str]) -> Indices:
+    found = {label: class_index(label, model.schema) for label in set(labels)}
+    return np.array([NO_CLASS if found[label] is None else found[label] for label in labels])

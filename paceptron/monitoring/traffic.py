@@ -1,0 +1,89 @@
+"""A worker's counts of the rows that it has answered, until they go to the database. No row is kept for long."""
+
+import threading
+from functools import lru_cache
+
+import numpy as np
+
+from paceptron.arrays import Floats, Indices
+from paceptron.model import Model
+from paceptron.monitoring.events import Events, Summary
+
+# Rows wait until they have about this many values, since binning a few costs nearly as much as binning these.
+WAITING_CELLS = 2**13
+# Requests share a block until it has so many rows.
+BLOCK_ROWS = 100
+# Beyond this, the oldest blocks are joined. Each costs a step of the drift test.
+MOST_BLOCKS = 4
+
+
+@lru_cache(32)
+def events_of(model: Model) -> Events:
+    assert model.reference is not None
+    return Events(model.schema, model.reference.edges, model.reference.categories)
+
+
+class Tally:
+    """The counts of one request, or of several. A request is never split, so the order of its rows is nothing."""
+
+    __slots__ = ("_binned", "_cells", "_waiting", "model", "rows", "summary")
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.rows, self.summary = model, 0, Summary({})
+        self._waiting: list[Floats] = []
+        self._cells = 0
+        self._binned: list[Indices] = []
+
+    def add(self, X: Floats, summary: Summary) -> None:
+        self.rows += len(X)
+        self.summary.add(summary)
+        if self.model.reference is not None:
+            self._waiting.append(X.astype(np.float32))  # a copy, which holds on to no request's body
+            self._cells += X.size
+            if self._cells >= WAITING_CELLS:
+                self._bin()
+
+    def absorb(self, other: "Tally") -> None:
+        self.rows += other.rows
+        self.summary.add(other.summary)
+        self._waiting += other._waiting
+        self._cells += other._cells
+        self._binned += other._binned
+        if self._cells >= WAITING_CELLS or len(self._binned) > 1:
+            self._bin()
+
+    def counts(self) -> Indices:
+        """For each of the reference's events."""
+        self._bin()
+        return np.append(self._binned[0], self.summary.events(self.model.schema.classes))
+
+    def _bin(self) -> None:
+        if self._waiting:
+            self._binned.append(events_of(self.model).feature_counts(np.concatenate(self._waiting)))
+        self._binned, self._waiting, self._cells = [np.sum(self._binned, axis=0)], [], 0
+
+
+class Traffic:
+    """Each version's blocks. Where one ends depends on the requests' sizes and times, never on their rows."""
+
+    def __init__(self) -> None:
+        self._blocks: dict[tuple[str, str], list[Tally]] = {}
+        self._lock = threading.Lock()
+
+    def add(self, request: Tally) -> None:
+        with self._lock:
+            blocks = self._blocks.setdefault((request.model.name, request.model.version), [])
+            if blocks and blocks[-1].rows < BLOCK_ROWS:
+                blocks[-1].absorb(request)
+                return
+            blocks.append(request)
+            if len(blocks) > MOST_BLOCKS:
+                blocks[0].absorb(blocks.pop(1))
+
+    def models(self) -> list[Model]:
+        with self._lock:
+            return [blocks[0].model for blocks in self._blocks.values()]
+
+    def take(self, model: Model) -> list[Tally]:
+        with self._lock:
+            return self._blocks.pop((model.name, model.version), [])
