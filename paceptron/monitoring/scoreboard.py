@@ -42,6 +42,13 @@ class Scoreboard:
         self._sql, self._deadline = sql, deadline
         self._scored: dict[tuple[str, int], tuple[int, Outcomes]] = {}  # by version and page, with its revision
 
+    def resumed(self, earlier: Progress[T] | None, nothing: T, after_block: int = 0) -> Progress[T]:
+        """The earlier progress if the feed has only grown since, or else a fresh start."""
+        feed = self.feed
+        if earlier and earlier.edits == feed.edits and earlier.block <= feed.blocks:
+            return earlier
+        return Progress(nothing, after_block, feed.edits)
+
     def advance(self, progress: Progress[T], step: Callable[..., T], *models: Model) -> Progress[T]:
         """`step` takes the total so far and each model's outcomes on some whole blocks, and gives the next."""
         pages = self._sql.run(

@@ -1,0 +1,134 @@
+"""All that monitoring knows of a version. `/monitor`, its OpenAPI schema and the command follow from here."""
+
+from dataclasses import dataclass
+
+from paceptron.guarantees.promotion import MARGIN, Comparison
+from paceptron.guarantees.sequential import interval
+from paceptron.model import Model
+from paceptron.model.report import about
+from paceptron.monitoring.bins import DriftedGroup, drifted_group
+from paceptron.monitoring.drift import Drift
+from paceptron.monitoring.evidence import Evidence
+from paceptron.monitoring.findings import ASSUMPTIONS, Findings
+from paceptron.monitoring.outcomes import UNREADABLE
+from paceptron.monitoring.scoreboard import Progress
+from paceptron.monitoring.selection import selection_warnings
+from paceptron.monitoring.traffic import events_of
+from paceptron.tables.names import listed
+
+GROUPS_WITH_BINS = 12
+DRIFT_ASSUMPTION = (
+    "While traffic is drawn as the held-out rows were, the chance that it is ever called drifted is at most "
+    "delta. Drift does not show that a promise is broken, and a promise can break without it."
+)
+
+
+@dataclass(frozen=True)
+class TrafficStatus:
+    rows: int
+    drifted: list[str] | None = about("What has moved, the earliest first. Null with no reference.")
+    bins: list[DriftedGroup] = about(f"Of the first {GROUPS_WITH_BINS} that have moved.")
+
+    @classmethod
+    def of(cls, model: Model, drift: Drift) -> "TrafficStatus":
+        if model.reference is None:
+            return cls(drift.rows, None, [])
+        names = [events_of(model).group_names[group] for group in drift.named]
+        bins = [drifted_group(model, drift, group) for group in drift.named[:GROUPS_WITH_BINS]]
+        return cls(drift.rows, names, bins)
+
+
+@dataclass(frozen=True)
+class Point:
+    rows: int
+    errors: int
+    risk: list[float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeedbackStatus(Findings):
+    history: list[Point] = about("The limits on the error rate as they were after some earlier requests.")
+    stored: int = about("The model's cases, whether or not they count for this version.")
+    unreadable: int = about("Cases that lack one of the version's features, or break its rule.")
+    pending: int = about("Cases that are still being scored. Until it is 0, the rest is of the earlier ones.")
+    warnings: list[str]
+
+
+def feedback_status(model: Model, progress: Progress[Evidence], drift: Drift, stored: int) -> FeedbackStatus:
+    evidence = progress.total
+    rows, errors = evidence.history.T
+    risks = interval(errors, rows, model.report.guarantee.delta)
+    warnings = selection_warnings(model, evidence, drift)
+    if unreadable := int(evidence.uses[UNREADABLE]):
+        warnings.append(
+            f"This version cannot read {unreadable:,} of the cases, which lack one of its features or have a "
+            "value that it refuses. They do not count."
+        )
+    return FeedbackStatus(
+        **vars(Findings.of(model, evidence)),
+        history=list(map(Point, rows.tolist(), errors.tolist(), risks.tolist())),
+        stored=stored,
+        unreadable=unreadable,
+        pending=progress.pending,
+        warnings=warnings,
+    )
+
+
+@dataclass(frozen=True)
+class CandidateStatus:
+    version: str
+    rows: int = about("The cases that count for both versions.")
+    wins: int = about("Those that only the candidate gets right.")
+    losses: int = about("Those that only the live version gets right.")
+    verdict: str = about(f"no_worse, worse or undecided, with a margin of {MARGIN} on the error rate.")
+    pending: int = about("Cases that are still being scored.")
+
+    @classmethod
+    def of(cls, candidate: Model, progress: Progress[Comparison]) -> "CandidateStatus":
+        found = progress.total
+        verdict = found.verdict(MARGIN, candidate.report.guarantee.delta)
+        return cls(candidate.version, found.rows, found.wins, found.losses, verdict, progress.pending)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Status:
+    model: str
+    version: str
+    status: str = about("broken, else drifted, else no_alarm, which proves nothing by itself.")
+    summary: str = about("The same, in words.")
+    traffic: TrafficStatus
+    feedback: FeedbackStatus
+    candidate: CandidateStatus | None
+    delta: float
+    assumptions: list[str]
+
+    @classmethod
+    def of(
+        cls,
+        model: Model,
+        traffic: TrafficStatus,
+        feedback: FeedbackStatus,
+        candidate: CandidateStatus | None,
+        was_broken: bool,
+    ) -> "Status":
+        """`was_broken` is the last full verdict, which stands while cases are pending."""
+        if feedback.refuted():
+            status, summary = "broken", feedback.in_words()
+        elif was_broken and feedback.pending:
+            status, summary = "broken", "Labels have refuted a promise. The cases are being gone through again."
+        elif traffic.drifted:
+            moved = f"Traffic is unlike the held-out rows in {listed(traffic.drifted)}"
+            status, summary = "drifted", f"{moved}, so the promises may not apply. {feedback.in_words()}"
+        else:
+            status, summary = "no_alarm", f"No alarm, which proves nothing by itself. {feedback.in_words()}"
+        return cls(
+            model=model.name,
+            version=model.version,
+            status=status,
+            summary=summary,
+            traffic=traffic,
+            feedback=feedback,
+            candidate=candidate,
+            delta=model.report.guarantee.delta,
+            assumptions=[*ASSUMPTIONS, DRIFT_ASSUMPTION],
+        )
