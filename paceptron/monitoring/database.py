@@ -1,5 +1,6 @@
 """Transactions on SQLite or PostgreSQL. Nothing is imported or opened before the first one."""
 
+import os
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -37,11 +38,13 @@ class Database:
     def __init__(self, url: str) -> None:
         file = location.sqlite_file(url)
         self._driver: Driver = SQLite(file) if file else PostgreSQL(url)
+        self.files = [file] if file else []
         self._idle: list[Any] = []
         weakref.finalize(self, _close_all, self._idle)
 
     def exists(self) -> bool:
-        return self._driver.exists()
+        """False only if connecting would create it."""
+        return all(os.access(file, os.F_OK) for file in self.files)
 
     def reading(self) -> AbstractContextManager[Transaction]:
         return self._transaction(writing=False, patience=PATIENCE)
@@ -121,7 +124,7 @@ def existing_database() -> Database:
     database = Database(url)
     if not database.exists():
         raise Unavailable(
-            f"There is no monitoring database at {location.sqlite_file(url)}. The service makes it at its first "
+            f"There is no monitoring database at {database.files[0]}. The service makes it at its first "
             "prediction or feedback. Run this in the service's folder, or set PACEPTRON_DATABASE as it has it."
         )
     return database

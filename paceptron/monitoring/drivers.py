@@ -1,6 +1,5 @@
 """All that differs between SQLite and PostgreSQL. A driver is imported when it first connects."""
 
-import os
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -24,9 +23,6 @@ class Driver(Protocol):
     @property
     def error(self) -> type[Exception]: ...
 
-    def exists(self) -> bool:
-        """False only if connecting would create the database."""
-
     def connect(self) -> Any: ...
 
     def begin(self, connection: Any, writing: bool, patience: float) -> None:
@@ -49,9 +45,6 @@ class SQLite:
         import sqlite3
 
         return sqlite3.Error
-
-    def exists(self) -> bool:
-        return os.access(self._file, os.F_OK)
 
     def connect(self) -> Any:
         import sqlite3
@@ -90,9 +83,6 @@ class PostgreSQL:
         except ImportError:
             raise Unavailable("PostgreSQL needs the package psycopg, which is not installed.") from None
         return psycopg.Error
-
-    def exists(self) -> bool:
-        return True
 
     def connect(self) -> Any:
         import psycopg

@@ -24,12 +24,14 @@ def events_of(model: Model) -> Events:
 
 
 class Tally:
-    """The counts of one request, or of several. A request is never split, so the order of its rows is nothing."""
+    """The counts of one request, or of several. A request is never split, so its rows may come sorted."""
 
-    __slots__ = ("_binned", "_cells", "_waiting", "model", "rows", "summary")
+    __slots__ = ("_binned", "_bins", "_cells", "_waiting", "model", "rows", "summary")
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, bins: bool = True) -> None:
+        """Without `bins`, only the answers are counted."""
         self.model, self.rows, self.summary = model, 0, Summary({})
+        self._bins = bins and model.reference is not None
         self._waiting: list[Floats] = []
         self._cells = 0
         self._binned: list[Indices] = []
@@ -37,7 +39,7 @@ class Tally:
     def add(self, X: Floats, summary: Summary) -> None:
         self.rows += len(X)
         self.summary.add(summary)
-        if self.model.reference is not None:
+        if self._bins:
             self._waiting.append(X.astype(np.float32))  # a copy, which holds on to no request's body
             self._cells += X.size
             if self._cells >= WAITING_CELLS:

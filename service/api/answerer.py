@@ -5,12 +5,21 @@ from typing import Any
 
 from paceptron.inputs.form import Input
 from paceptron.model import Answers, Model
+from paceptron.model.warnings import Caution
+from paceptron.monitoring.events import Summary
+from paceptron.monitoring.traffic import Tally
 from service.telemetry.metrics import Metrics
+from service.telemetry.watcher import Watcher
+
+BROKEN = Caution(
+    code="guarantee_broken",
+    message="Labelled feedback has refuted a promise of this version, so do not rely on its guarantee.",
+)
 
 
 class Answerer:
-    def __init__(self, metrics: Metrics) -> None:
-        self._metrics = metrics
+    def __init__(self, metrics: Metrics, watcher: Watcher) -> None:
+        self._metrics, self._watcher = metrics, watcher
 
     def answer(
         self,
@@ -21,12 +30,15 @@ class Answerer:
         explain: bool = False,
     ) -> Iterator[Answers]:
         """The answers a block at a time. `line` is the request's line in the log."""
-        parts = []
-        for _, answers in model.answer(given, probabilities=probabilities, explain=explain):
+        traffic = None if given.is_picture else self._watcher.traffic  # nothing is promised for a picture
+        tally, broken = Tally(model, bins=traffic is not None), self._watcher.is_broken(model)
+        for block, answers in model.answer(given, probabilities=probabilities, explain=explain):
+            tally.add(block.X, Summary.of(answers))
+            if broken:
+                own = answers.warnings
+                answers.warnings = {row: [*own.get(row, ()), BROKEN] for row in range(len(answers))}
             yield answers
-            parts.append(
-                Answers(answers.predictions, [], answers.sets, answers.warnings)
-            )  # without the bulky extras
-        line["rows"] = sum(map(len, parts))
-        for answers in parts:
-            self._metrics.answered(model.name, answers)
+        line["rows"] = tally.rows
+        self._metrics.answered(model.name, tally.summary)
+        if traffic:
+            traffic.add(tally)

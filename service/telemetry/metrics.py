@@ -5,15 +5,17 @@ from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
 
-from paceptron.model import Answers, Model
+from paceptron.model import Model
+from paceptron.monitoring.events import Summary
 
 SECONDS = (0.00025, 0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10)
 
 
 class Metrics:
     def __init__(self) -> None:
-        self._registry = CollectorRegistry()
+        self._registry, self._gauges = CollectorRegistry(), CollectorRegistry()
 
         def counter(name: str, about: str, *labels: str) -> Counter:
             return Counter(f"paceptron_{name}", about, labels, registry=self._registry)
@@ -55,17 +57,21 @@ class Metrics:
         self._requests(route, method, status).inc()
         self._seconds(route).observe(seconds)
 
-    def answered(self, name: str, answers: Answers) -> None:
-        for label in set(answers.predictions):
-            self._predictions(name, label).inc(answers.predictions.count(label))
-        if several := len(answers.sets) - list(map(len, answers.sets)).count(1):
-            self._multi_label(name).inc(several)
-        if answers.warnings:
-            self._warned(name).inc(len(answers.warnings))
+    def answered(self, name: str, answers: Summary) -> None:
+        for label, count in answers.predicted.items():
+            self._predictions(name, label).inc(count)
+        if answers.several:
+            self._multi_label(name).inc(answers.several)
+        if answers.warned:
+            self._warned(name).inc(answers.warned)
+
+    def include(self, gauges: Collector) -> None:
+        """Also expose these, which are the same in every worker and so are not summed."""
+        self._gauges.register(gauges)
 
     def exposition(self) -> bytes:
         registry = self._registry
         if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
             registry = CollectorRegistry()
             MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
-        return generate_latest(registry)
+        return generate_latest(registry) + generate_latest(self._gauges)

@@ -1,0 +1,96 @@
+"""Say whether a served model's promises still hold, by its traffic and its feedback.
+
+It reads the service's database: the one in PACEPTRON_DATABASE, or else ./paceptron.db.
+"""
+
+import argparse
+import json
+import textwrap
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from paceptron.monitoring.status import FeedbackStatus, Status
+
+EXAMPLE = "paceptron monitor tumor --check"
+
+VERDICTS = {
+    "no_worse": "It is no worse than the live version: `paceptron models promote {}` makes it live.",
+    "worse": "It is worse than the live version.",
+    "undecided": "That is too few to tell.",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="the model")
+    parser.add_argument("--version", help="a stored version, or `candidate` (default: the live one)")
+    parser.add_argument("--json", action="store_true", help="print what GET /monitor/NAME gives")
+    parser.add_argument("--check", action="store_true", help="exit with 1 unless the status is no_alarm")
+    parser.add_argument(
+        "--reset",
+        action="store_true",
+        help="clear the version's alarms: forget its traffic, and count only the feedback that comes from now on",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from paceptron.monitoring import standings
+    from paceptron.monitoring.database import existing_database
+    from paceptron.monitoring.monitor import Monitor
+    from paceptron.store import Store
+
+    store = Store.open(args.models)
+    model, database = store.load(args.name, args.version), existing_database()
+    if args.reset:
+        standings.reset(database, (model.name, model.version))
+    has_candidate = model.version == store.live_version(args.name) and store.candidate_version(args.name)
+    status = Monitor(database).status(model, store.load(args.name, "candidate") if has_candidate else None)
+    print(json.dumps(asdict(status), indent=2) if args.json else "\n".join(_lines(status)))
+    return 1 if args.check and status.status != "no_alarm" else 0
+
+
+def _lines(status: "Status") -> Iterator[str]:
+    from paceptron.tables.names import listed
+
+    traffic, feedback, candidate = status.traffic, status.feedback, status.candidate
+    yield f"{status.model} {status.version}: {status.status}"
+    yield _wrapped(status.summary)
+    drift = f"drifted: {listed(traffic.drifted, 20)}" if traffic.drifted else "no drift seen"
+    if traffic.drifted is None:
+        drift = "not tested for drift, since this version has no reference"
+    yield f"\nTraffic    {traffic.rows:,} rows; {drift}"
+    fitted_on = f"; the version was fitted on {feedback.fitted_on:,}" if feedback.fitted_on else ""
+    yield f"Feedback   {feedback.rows:,} of {feedback.stored:,} stored cases count{fitted_on}"
+    if candidate:
+        yield (
+            f"Candidate  {candidate.version} wins {candidate.wins:,} and loses {candidate.losses:,} of "
+            f"{candidate.rows:,} cases. {VERDICTS[candidate.verdict].format(status.model)}"
+        )
+    if feedback.rows:
+        yield ""
+        yield from _promises(feedback)
+    for warning in feedback.warnings:
+        yield "\n" + _wrapped(f"Warning: {warning}")
+    yield f"\nAssumptions, with delta {status.delta:g}:"
+    for assumption in status.assumptions:
+        yield _wrapped(f"- {assumption}", "  ")
+
+
+def _promises(found: "FeedbackStatus") -> Iterator[str]:
+    rows = [("errors", found.errors, found.rows, found.risk, f"<= {found.promised:.2%}", found.broken)]
+    if recall := found.recall:
+        promised = f">= {recall.promised:.2%}"
+        rows.append((f"{recall.label} found", recall.found, recall.rows, recall.recall, promised, recall.broken))
+    for label, one in found.by_class.items():
+        promised = f"<= {one.promised:.2%}"
+        rows.append((f"sets without {label}", one.misses, one.rows, one.miss_rate, promised, one.broken))
+    width = max(len(row[0]) for row in rows)
+    yield f"{'':{width}}  {'Seen':>18}  {'Rate':>18}  {'Promised':>10}"
+    for name, count, total, (low, high), promised, broken in rows:
+        seen, rate = f"{count:,} of {total:,}", f"{low:.2%} to {high:.2%}"
+        yield f"{name:{width}}  {seen:>18}  {rate:>18}  {promised:>10}{'  BROKEN' if broken else ''}"
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    return textwrap.fill(text, 100, subsequent_indent=indent)

@@ -1,0 +1,117 @@
+"""The labelled cases in a request, as JSON or as a table."""
+
+import io
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from flask import Request
+from marshmallow import ValidationError, fields
+
+from paceptron.arrays import Floats
+from paceptron.errors import Fault, InvalidInput, SettingError, Unsupported, quoted
+from paceptron.inputs.dataset import Dataset
+from paceptron.inputs.json_text import parse_json
+from paceptron.inputs.label_meanings import NO_LABEL, class_index, label_codes, parse_meanings
+from paceptron.inputs.labelled import read_labelled
+from paceptron.inputs.records import Records
+from paceptron.limits import Limits
+from paceptron.model import Model
+from paceptron.model.cells import as_text, canonical
+from paceptron.model.schema import UNSEEN, Schema
+from service.api.bodies import posted
+from service.api.schemas import Id, Strict, TableQuery, load
+
+MAX_CELLS = 2**22  # rows times features, since a short row of a wide model is stored with all its gaps
+BLOCK_CELLS = 2**18
+
+
+class LabelledQuery(TableQuery):
+    version = fields.String(metadata={"description": "Read the cases by this version, or `candidate`."})
+    target = fields.String(metadata={"description": "A table's label column, if not the one trained on."})
+    label = fields.List(
+        fields.String(), load_default=(), metadata={"description": "What a label means, as TEXT=CLASS."}
+    )
+    new_class = fields.List(
+        fields.String(),
+        load_default=(),
+        metadata={"description": "A true label that the version has no class for. It counts as an error."},
+    )
+
+
+def _check_label(value: object) -> None:
+    if not isinstance(value, str | int | float):
+        raise ValidationError("expected text, a number, true or false")
+
+
+class Case(Strict):
+    id = Id(required=True)
+    features = fields.Raw(required=True, metadata={"description": "A row, as /predict takes it."})
+    label = fields.Raw(required=True, validate=_check_label, metadata={"description": "Its true class."})
+
+
+class CaseList(Strict):
+    cases = fields.Raw(required=True)
+
+
+CASE, CASE_LIST = Case(), CaseList()
+
+
+def read_cases(request: Request, query: dict[str, Any], model: Model, limits: Limits) -> Dataset:
+    """Its classes are the model's, and then any new ones that the query names."""
+    new = [canonical(label) for label in query.get("new_class", ())]
+    new = [label for label in dict.fromkeys(new) if class_index(label, model.schema) is None]
+    schema = replace(model.schema, classes=(*model.schema.classes, *new)) if new else model.schema
+    limits = replace(limits, max_rows=min(limits.max_rows, max(1, MAX_CELLS // len(schema.features))))
+    meanings, body = query.get("label", ()), posted(request, limits)
+    try:
+        if body.is_json:
+            return _json_cases(parse_json(body.content, limits), schema, meanings, limits)
+        if body.media.startswith("image/"):
+            raise Unsupported("Expected labelled rows as JSON or a table, got a picture.")
+        if not (target := query.get("target", model.report.target)):
+            raise InvalidInput("Expected the name of the label column.", advice="Give it with {target}.")
+        source = partial(io.BytesIO, body.content)
+        return read_labelled(source, schema, target, meanings, limits, reading=body.options(query), any_id=True)
+    except SettingError as error:  # the caller's, from the query
+        raise InvalidInput(error.args[0], advice=error.advice) from None
+
+
+def _json_cases(document: Any, schema: Schema, meanings: list[str], limits: Limits) -> Dataset:
+    listed = load(CASE_LIST, document)["cases"]
+    if not isinstance(listed, list) or not listed:
+        raise InvalidInput.of([Fault(None, "cases", "expected a list of one or more cases")])
+    check_row_count(len(listed), limits)
+    cases = [_case(case, row) for row, case in enumerate(listed, 1)]
+    rows, labels = [case["features"] for case in cases], [as_text(case["label"]) for case in cases]
+
+    blocks = Records(rows, schema).sound_blocks(max(1, BLOCK_CELLS // len(schema.features)))
+    X = np.concatenate([block.X for block in blocks])
+    schema.check(X)
+    y, notes = label_codes("label", labels, range(1, len(X) + 1), schema, parse_meanings(meanings, schema))
+    if unlabelled := np.flatnonzero(y == NO_LABEL).tolist():
+        faults = (Fault(row + 1, "label", f"expected a class, got {quoted(labels[row])}") for row in unlabelled)
+        raise InvalidInput.of(faults)
+    ids = [case["id"] for case in cases]
+    return Dataset(schema, X, y, "Cases in JSON.", tuple(notes), ids=ids, unseen=_unseen(rows, X, schema))
+
+
+def _case(case: object, row: int) -> dict[str, Any]:
+    try:
+        return load(CASE, case)
+    except InvalidInput as error:
+        raise InvalidInput.of(replace(fault, row=row) for fault in error.faults) from None
+
+
+def _unseen(rows: list[Any], X: Floats, schema: Schema) -> dict[tuple[int, int], str]:
+    """The text of each category that the model does not know, by row and column."""
+    unseen = {}
+    for row in np.flatnonzero((X[:, schema.category_columns] == UNSEEN).any(axis=1)).tolist():
+        values = rows[row]
+        if isinstance(values, dict):
+            values = {schema.find(name): value for name, value in values.items()}
+        for column in schema.category_columns:
+            if X[row, column] == UNSEEN:
+                unseen[row, column] = as_text(values[column])
+    return unseen

@@ -1,0 +1,119 @@
+"""A worker's one thread for monitoring. Predictions leave counts here and read verdicts, and never wait."""
+
+import atexit
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+
+from paceptron.errors import PaceptronError
+from paceptron.model import Model
+from paceptron.monitoring import drift, location
+from paceptron.monitoring.database import Database
+from paceptron.monitoring.errors import Unavailable
+from paceptron.monitoring.monitor import Monitor
+from paceptron.monitoring.standings import Overview
+from paceptron.monitoring.status import Status
+from paceptron.monitoring.traffic import Traffic
+from service.api.registry import Registry
+from service.telemetry import log
+
+ROUND_SECONDS = 2.0
+BUSY_ROUND_SECONDS = 0.3  # while there are cases left to score
+SCORING_SECONDS = 2.0  # for each version in a round
+REPLY_SECONDS = 0.25  # of scoring, for a caller who waits
+LAST_ROUND_SECONDS = 2.0  # that a worker which is stopping gives to its last counts
+
+
+class Watcher:
+    def __init__(self, registry: Registry, url: str | None) -> None:
+        self._registry = registry
+        self._monitor = Monitor(Database(url)) if url and url != location.OFF else None
+        self.traffic = Traffic() if self._monitor else None
+        self.overview: Overview | None = None  # as last read
+        self.trouble: str | None = None  # with the database, in the last round
+        self._thread: threading.Thread | None = None
+        self._starting, self._stopping = threading.Lock(), threading.Event()
+
+    @property
+    def monitor(self) -> Monitor:
+        if self._monitor is None:
+            raise Unavailable("Monitoring is off: this service has no database. Set PACEPTRON_DATABASE.")
+        return self._monitor
+
+    def start(self) -> None:
+        """For `before_request`, since the app is made before the fork, which no thread or connection survives."""
+        if self._thread is None and self._monitor:
+            with self._starting:
+                if self._thread is None:
+                    self._thread = threading.Thread(target=self._run, name="monitoring", daemon=True)
+                    self._thread.start()
+                    atexit.register(self.stop)
+
+    def stop(self) -> None:
+        self._stopping.set()
+        if self._thread:
+            self._thread.join(LAST_ROUND_SECONDS)
+
+    def is_broken(self, model: Model) -> bool:
+        standing = self.overview and self.overview.standings.get((model.name, model.version))
+        return bool(standing and standing.broken)
+
+    def status(self, model: Model) -> Status:
+        """A candidate is compared with the live version only."""
+        is_live = model.version == self._registry.get(model.name).version
+        status = self.monitor.status(model, self._candidate(model) if is_live else None, REPLY_SECONDS)
+        self.overview = Overview.read(self.monitor.database)
+        return status
+
+    def _candidate(self, live: Model) -> Model | None:
+        with suppress(PaceptronError):  # there is none, or it is damaged
+            return self._registry.get(live.name, "candidate")
+        return None
+
+    def _run(self) -> None:
+        while not self._stopping.wait(self._round()):
+            pass
+        with suppress(Unavailable):
+            self._record_traffic()
+
+    def _round(self) -> float:
+        """Returns the seconds until the next."""
+        trouble, busy = None, False
+        try:
+            self._look()  # first, so that a new worker knows of a broken promise at once
+            pending = [
+                self.monitor.status(model, seconds=SCORING_SECONDS).feedback.pending for model in self._behind()
+            ]
+            busy = any(pending)
+            if self._record_traffic() or pending:
+                self._look()
+        except Unavailable as error:
+            trouble = str(error)
+        except Exception as error:  # whose message may quote a feature's value
+            trouble = f"Monitoring failed ({type(error).__name__})."
+        if trouble != self.trouble:
+            log.write("monitoring_failed" if trouble else "monitoring_resumed", {"reason": trouble})
+            self.trouble = trouble
+        return BUSY_ROUND_SECONDS if busy else ROUND_SECONDS
+
+    def _look(self) -> None:
+        database = self.monitor.database
+        self.overview = Overview.read(database) if database.exists() else Overview()
+
+    def _behind(self) -> Iterator[Model]:
+        """The versions in use whose verdict is older than their feedback."""
+        assert self.traffic and self.overview
+        overview = self.overview
+        live = [model for model in self._registry.live().values() if model.name in overview.feeds]
+        in_use = [*live, *filter(None, map(self._candidate, live)), *self.traffic.models()]
+        for key, model in {(model.name, model.version): model for model in in_use}.items():
+            if overview.is_behind(key):
+                yield model
+
+    def _record_traffic(self) -> bool:
+        """Returns whether there was any."""
+        assert self.traffic
+        models = self.traffic.models()
+        for model in models:
+            drift.record(self.monitor.database, self.traffic, model)
+        return bool(models)
