@@ -38,24 +38,38 @@ groups:
         annotations:
           summary: A version of {{ $labels.model }} was refused, and the one before it goes on serving.
 
-      - record: model:paceptron_predictions:increase1h
-        expr: sum by (model) (increase(paceptron_predictions_total[1h]))
+  # Every replica reports the same verdicts, though a worker that has only just started reports none.
+  - name: guarantees
+    rules:
+      # These two have no threshold to tune: each is a test whose false alarms are bounded by the model's delta.
+      - alert: PaceptronGuaranteeBroken
+        expr: max by (model, version) (last_over_time(paceptron_guarantee_broken[2m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Labels have refuted a promise of {{ $labels.model }}. See /monitor/{{ $labels.model }}.
 
-      # Both drift alerts wait for 100 rows an hour, since a share of fewer is noise.
-      - alert: PaceptronUnfamiliarRows
-        expr: |
-          sum by (model) (increase(paceptron_warned_rows_total[1h])) / model:paceptron_predictions:increase1h > 0.1
-          and model:paceptron_predictions:increase1h >= 100
-        for: 15m
+      - alert: PaceptronTrafficDrifted
+        expr: max by (model, version) (last_over_time(paceptron_drifted_groups[2m])) > 0
         labels: {severity: warning}
         annotations:
-          summary: Over 10% of the rows sent to {{ $labels.model }} draw a warning, so its guarantee may not hold.
+          summary: The traffic of {{ $labels.model }} is unlike its held-out rows. See /monitor/{{ $labels.model }}.
 
-      - alert: PaceptronDoubtfulRows
-        expr: |
-          sum by (model) (increase(paceptron_multi_label_rows_total[1h])) / model:paceptron_predictions:increase1h > 0.5
-          and model:paceptron_predictions:increase1h >= 100
-        for: 15m
+      - alert: PaceptronFeedbackNotRandom
+        expr: max by (model, version) (last_over_time(paceptron_feedback_not_random[2m])) > 0
+        for: 1h
         labels: {severity: warning}
         annotations:
-          summary: Over half of the rows sent to {{ $labels.model }} get several labels.
+          summary: The labelled cases of {{ $labels.model }} are not a random sample of its traffic.
+
+      - alert: PaceptronFeedbackNearlyFull
+        expr: max by (model) (last_over_time(paceptron_stored_cases[2m]) / last_over_time(paceptron_max_cases[2m])) > 0.9
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.model }} has over 90% of the cases that it may store."
+
+      - alert: PaceptronMonitoringDatabaseDown
+        expr: min(min_over_time(paceptron_monitoring_up[2m])) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The monitoring database is failing, so a broken promise would go unseen. Predictions go on.

@@ -2,7 +2,7 @@
 rule_files: [/etc/monitoring/alerts.yml]
 
 tests:
-  - name: a healthy service, and a model with too few rows to judge
+  - name: a healthy service, whose database failed for a moment
     interval: 1m
     input_series:
       - {series: 'up{job="paceptron",instance="a"}', values: 1x60}
@@ -13,13 +13,12 @@ tests:
       - {series: 'paceptron_request_seconds_bucket{le="10.0"}', values: 0+1000x60}
       - {series: 'paceptron_request_seconds_bucket{le="+Inf"}', values: 0+1000x60}
       - {series: 'paceptron_refused_versions_total{model="tumor"}', values: 1x60}
-      - {series: 'paceptron_predictions_total{model="tumor",prediction="benign"}', values: 0+60x60}
-      - {series: 'paceptron_predictions_total{model="tumor",prediction="malignant"}', values: 0+40x60}
-      - {series: 'paceptron_warned_rows_total{model="tumor"}', values: 0+8x60}
-      - {series: 'paceptron_multi_label_rows_total{model="tumor"}', values: 0+40x60}
-      - {series: 'paceptron_predictions_total{model="rare",prediction="a"}', values: 0+1x60}
-      - {series: 'paceptron_warned_rows_total{model="rare"}', values: 0+1x60}
-      - {series: 'paceptron_multi_label_rows_total{model="rare"}', values: 0+1x60}
+      - {series: 'paceptron_guarantee_broken{model="tumor",version="a"}', values: 0x60}
+      - {series: 'paceptron_drifted_groups{model="tumor",version="a"}', values: 0x60}
+      - {series: 'paceptron_feedback_not_random{model="tumor",version="a"}', values: 0x30 1x29}
+      - {series: 'paceptron_stored_cases{model="tumor",version="a"}', values: 900x60}
+      - {series: 'paceptron_max_cases{model="tumor",version="a"}', values: 1000x60}
+      - {series: paceptron_monitoring_up, values: 1x57 0 1 1}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 1h, exp_samples: []}
 
@@ -33,9 +32,12 @@ tests:
       - {series: 'paceptron_request_seconds_bucket{le="10.0"}', values: 0+1000x60}
       - {series: 'paceptron_request_seconds_bucket{le="+Inf"}', values: 0+1000x60}
       - {series: 'paceptron_refused_versions_total{model="tumor"}', values: 0x55 1x5}
-      - {series: 'paceptron_predictions_total{model="tumor",prediction="benign"}', values: 0+100x60}
-      - {series: 'paceptron_warned_rows_total{model="tumor"}', values: 0+20x60}
-      - {series: 'paceptron_multi_label_rows_total{model="tumor"}', values: 0+60x60}
+      - {series: 'paceptron_guarantee_broken{model="tumor",version="a"}', values: 0x58 1 stale}
+      - {series: 'paceptron_drifted_groups{model="tumor",version="a"}', values: 2x60}
+      - {series: 'paceptron_feedback_not_random{model="tumor",version="a"}', values: 1x60}
+      - {series: 'paceptron_stored_cases{model="tumor",version="a"}', values: 901x60}
+      - {series: 'paceptron_max_cases{model="tumor",version="a"}', values: 1000x60}
+      - {series: paceptron_monitoring_up, values: 0x60}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 1h
@@ -45,8 +47,11 @@ tests:
           - {labels: '{alertname="PaceptronServerErrors"}', value: 1}
           - {labels: '{alertname="PaceptronSlow"}', value: 1}
           - {labels: '{alertname="PaceptronVersionRefused"}', value: 1}
-          - {labels: '{alertname="PaceptronUnfamiliarRows"}', value: 1}
-          - {labels: '{alertname="PaceptronDoubtfulRows"}', value: 1}
+          - {labels: '{alertname="PaceptronGuaranteeBroken"}', value: 1}
+          - {labels: '{alertname="PaceptronTrafficDrifted"}', value: 1}
+          - {labels: '{alertname="PaceptronFeedbackNotRandom"}', value: 1}
+          - {labels: '{alertname="PaceptronFeedbackNearlyFull"}', value: 1}
+          - {labels: '{alertname="PaceptronMonitoringDatabaseDown"}', value: 1}
 
   - name: every replica gone from DNS
     interval: 1m
