@@ -81,7 +81,9 @@ def _promises(found: "FeedbackStatus") -> Iterator[str]:
     rows = [("errors", found.errors, found.rows, found.risk, f"<= {found.promised:.2%}", found.broken)]
     if recall := found.recall:
         promised = f">= {recall.promised:.2%}"
-        rows.append((f"{recall.label} found", recall.found, recall.rows, recall.recall, promised, recall.broken))
+        rows.append(
+            (f"{recall.label} found", recall.found, recall.rows, recall.recall, promised, recall.broken)
+        )
     for label, one in found.by_class.items():
         promised = f"<= {one.promised:.2%}"
         rows.append((f"sets without {label}", one.misses, one.rows, one.miss_rate, promised, one.broken))

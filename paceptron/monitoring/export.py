@@ -19,9 +19,13 @@ def csv_parts(database: Database, model: Model) -> Iterator[str]:
     The columns are the id, the version's features, any that only other versions have, and the label.
     """
     with database.reading() as sql:
-        layouts = sql.run("SELECT DISTINCT layout FROM paceptron_cases WHERE model = ? ORDER BY 1", model.name)
+        layouts = sql.run(
+            "SELECT DISTINCT layout FROM paceptron_cases WHERE model = ? ORDER BY 1", model.name
+        )
         names = {layout: _as_spelt_by(model, feed.names_of(sql, layout)) for (layout,) in layouts}
-        features = list(dict.fromkeys([*model.schema.names, *(name for some in names.values() for name in some)]))
+        features = list(
+            dict.fromkeys([*model.schema.names, *(name for some in names.values() for name in some)])
+        )
         yield csv_lines([[_unused("id", features), *features, _unused(target_of(model), features)]])
 
         for (page,) in sql.run("SELECT page FROM paceptron_pages WHERE model = ? ORDER BY page", model.name):

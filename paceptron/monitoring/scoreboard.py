@@ -40,7 +40,9 @@ class Scoreboard:
     def __init__(self, sql: Transaction, name: str, deadline: float) -> None:
         self.feed = Feed.read(sql, name)
         self._sql, self._deadline = sql, deadline
-        self._scored: dict[tuple[str, int], tuple[int, Outcomes]] = {}  # by version and page, with its revision
+        self._scored: dict[
+            tuple[str, int], tuple[int, Outcomes]
+        ] = {}  # by version and page, with its revision
 
     def resumed(self, earlier: Progress[T] | None, nothing: T, after_block: int = 0) -> Progress[T]:
         """The earlier progress if the feed has only grown since, or else a fresh start."""
@@ -58,11 +60,11 @@ class Scoreboard:
         )
         left = sum(cases for _, _, cases, _ in pages)
         waiting: list[list[Outcomes]] = []
-        size = 0
+        size, read_before = 0, progress.page
         for page, revision, cases, continued in pages:
             waiting.append([self._outcomes(model, page, revision, cases) for model in models])
             size += cases
-            late = time.monotonic() > self._deadline
+            late = page > read_before and time.monotonic() > self._deadline  # so each call gets somewhere
             if not continued and (late or size >= CASES_A_STEP or page == pages[-1][0]):
                 progress = _stepped(progress, step, waiting, page)
                 left, waiting, size = left - size, [], 0

@@ -73,5 +73,7 @@ def reset(database: Database, key: Key) -> None:
         feed.edits += 1
         feed.save(sql)
         save(sql, key, feed.revision, Standing())
-        sql.run("UPDATE paceptron_standings SET reset_at = ? WHERE model = ? AND version = ?", feed.blocks, *key)
+        sql.run(
+            "UPDATE paceptron_standings SET reset_at = ? WHERE model = ? AND version = ?", feed.blocks, *key
+        )
         sql.run("DELETE FROM paceptron_traffic WHERE model = ? AND version = ?", *key)

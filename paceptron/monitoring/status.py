@@ -115,7 +115,10 @@ class Status:
         if feedback.refuted():
             status, summary = "broken", feedback.in_words()
         elif was_broken and feedback.pending:
-            status, summary = "broken", "Labels have refuted a promise. The cases are being gone through again."
+            status, summary = (
+                "broken",
+                "Labels have refuted a promise. The cases are being gone through again.",
+            )
         elif traffic.drifted:
             moved = f"Traffic is unlike the held-out rows in {listed(traffic.drifted)}"
             status, summary = "drifted", f"{moved}, so the promises may not apply. {feedback.in_words()}"

@@ -73,7 +73,9 @@ def read_cases(request: Request, query: dict[str, Any], model: Model, limits: Li
         if not (target := query.get("target", model.report.target)):
             raise InvalidInput("Expected the name of the label column.", advice="Give it with {target}.")
         source = partial(io.BytesIO, body.content)
-        return read_labelled(source, schema, target, meanings, limits, reading=body.options(query), any_id=True)
+        return read_labelled(
+            source, schema, target, meanings, limits, reading=body.options(query), any_id=True
+        )
     except SettingError as error:  # the caller's, from the query
         raise InvalidInput(error.args[0], advice=error.advice) from None
 
@@ -91,7 +93,9 @@ def _json_cases(document: Any, schema: Schema, meanings: list[str], limits: Limi
     schema.check(X)
     y, notes = label_codes("label", labels, range(1, len(X) + 1), schema, parse_meanings(meanings, schema))
     if unlabelled := np.flatnonzero(y == NO_LABEL).tolist():
-        faults = (Fault(row + 1, "label", f"expected a class, got {quoted(labels[row])}") for row in unlabelled)
+        faults = (
+            Fault(row + 1, "label", f"expected a class, got {quoted(labels[row])}") for row in unlabelled
+        )
         raise InvalidInput.of(faults)
     ids = [case["id"] for case in cases]
     return Dataset(schema, X, y, "Cases in JSON.", tuple(notes), ids=ids, unseen=_unseen(rows, X, schema))

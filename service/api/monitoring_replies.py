@@ -18,7 +18,9 @@ class FeedbackReply(Schema):
     added = fields.Integer(required=True, metadata={"description": "Cases with a new id."})
     corrected = fields.Integer(required=True, metadata={"description": "Cases that replaced other content."})
     repeated = fields.Integer(required=True, metadata={"description": "Cases that were stored already."})
-    notes = fields.List(fields.String(), metadata={"description": "What was odd about the table, if anything."})
+    notes = fields.List(
+        fields.String(), metadata={"description": "What was odd about the table, if anything."}
+    )
 
 
 class DeletionReply(Schema):

@@ -33,7 +33,9 @@ class Gauges(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         overview, trouble = self._watcher.overview, self._watcher.trouble
         if overview or trouble:
-            yield GaugeMetricFamily("paceptron_monitoring_up", "0 if the database is failing.", int(not trouble))
+            yield GaugeMetricFamily(
+                "paceptron_monitoring_up", "0 if the database is failing.", int(not trouble)
+            )
         if not overview:
             return
         gauges = {

@@ -82,7 +82,8 @@ class Watcher:
         try:
             self._look()  # first, so that a new worker knows of a broken promise at once
             pending = [
-                self.monitor.status(model, seconds=SCORING_SECONDS).feedback.pending for model in self._behind()
+                self.monitor.status(model, seconds=SCORING_SECONDS).feedback.pending
+                for model in self._behind()
             ]
             busy = any(pending)
             if self._record_traffic() or pending:

@@ -25,7 +25,7 @@ def url(request, tmp_path):
     """An empty database of each kind."""
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path}/monitoring.db"
-    return request.getfixturevalue("cluster").new_database()
+    return request.getfixturevalue("cluster").new_url()
 
 
 @pytest.fixture

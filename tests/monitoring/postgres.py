@@ -8,6 +8,8 @@ from pathlib import Path
 
 import psycopg
 
+PASSWORD = "hush-hush"
+
 
 def find_programs():
     """The folder of `initdb`, which Debian keeps off the PATH."""
@@ -17,7 +19,7 @@ def find_programs():
 
 class Cluster:
     def __init__(self, programs):
-        self.programs, self.databases = programs, 0
+        self.programs, self.schemas = programs, 0
         self.user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
         self.folder = Path(tempfile.mkdtemp(prefix="pg-"))  # short, as a socket's path must be
         if self.user:
@@ -40,11 +42,10 @@ class Cluster:
         self.stop()
         shutil.rmtree(self.folder)
 
-    def url(self, database):
-        return f"postgresql://tests:hush-hush@/{database}?host={self.folder}"
-
-    def new_database(self):
-        self.databases += 1
-        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE test_{self.databases}")
-        return self.url(f"test_{self.databases}")
+    def new_url(self):
+        """With an empty schema of its own, which is far quicker to make than a database."""
+        self.schemas += 1
+        url = f"postgresql://tests:{PASSWORD}@/postgres?host={self.folder}"
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute(f"CREATE SCHEMA test_{self.schemas}")
+        return f"{url}&options=-csearch_path%3Dtest_{self.schemas}"

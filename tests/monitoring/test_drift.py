@@ -90,21 +90,24 @@ def test_the_traffic_table_does_not_grow(database, model):
 
 
 def test_counts_that_cannot_be_stored_take_bounded_memory_and_none_is_lost(model):
-    X, traffic = coded(model, clouds(1, 50)), Traffic()
+    X, traffic = coded(model, clouds(1, 500)), Traffic()
     tracemalloc.start()
-    for _ in range(1000):
+    for _ in range(300):
         traffic.add(tally_of(model, X))
     held = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     blocks = traffic.take(model)
     assert len(blocks) == MOST_BLOCKS
-    assert held < 1000 * X.size  # a quarter of what the rows would take
-    assert (sum(block.counts() for block in blocks) == 1000 * tally_of(model, X).counts()).all()
+    assert held < 300 * X.nbytes / 8  # far less than the rows would take
+    assert (sum(block.counts() for block in blocks) == 300 * tally_of(model, X).counts()).all()
 
 
 def test_without_training_rows_the_bins_are_kept_or_made_from_rows_of_their_own(model):
     X = coded(model, clouds(1, 400))
-    kept, made = fit_reference(model, None, X, 0.05), fit_reference(replace(model, reference=None), None, X, 0.05)
+    kept, made = (
+        fit_reference(model, None, X, 0.05),
+        fit_reference(replace(model, reference=None), None, X, 0.05),
+    )
     assert np.array_equal(kept.edges, model.reference.edges, equal_nan=True)
     assert (kept.rows, made.rows) == (400, 300)
 

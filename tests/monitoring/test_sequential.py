@@ -35,7 +35,8 @@ def test_both_recursions_match_plain_arithmetic(blocks, rate):
 
 
 @pytest.mark.parametrize(
-    ("events", "rows", "limits"), [(0, 0, [0, 1]), (3, 100, [0.001862, 0.110758]), (300, 10**4, [0.024998, 0.035588])]
+    ("events", "rows", "limits"),
+    [(0, 0, [0, 1]), (3, 100, [0.001862, 0.110758]), (300, 10**4, [0.024998, 0.035588])],
 )
 def test_limits(events, rows, limits):
     assert sequential.interval(events, rows, 0.05) == pytest.approx(limits, abs=1e-6)

@@ -64,7 +64,9 @@ def tumors(rng, rows, malignant=None):
     weights = None
     if malignant is not None:
         is_malignant = TUMORS.target == 0
-        weights = np.where(is_malignant, malignant / is_malignant.sum(), (1 - malignant) / (~is_malignant).sum())
+        weights = np.where(
+            is_malignant, malignant / is_malignant.sum(), (1 - malignant) / (~is_malignant).sum()
+        )
     return rng.choice(TUMORS.data, rows, p=weights)
 
 
@@ -112,7 +114,13 @@ def repeated(streams, trial, *arguments):
 def main():
     print("| Nothing is wrong | Streams | False alarms |\n| --- | --- | --- |")
     for title, *run in [
-        ("20,000 labels in requests of 100, with every promise only just true", 2000, is_falsely_broken, 20_000, 100),
+        (
+            "20,000 labels in requests of 100, with every promise only just true",
+            2000,
+            is_falsely_broken,
+            20_000,
+            100,
+        ),
         ("The same, one label a request", 1000, is_falsely_broken, 20_000, 1),
         ("The upper limit of `risk`, read after each of 20,000 labels", 2000, upper_limit_ever_fails, 20_000),
         ("Unchanged traffic, 165,000 rows in 200 requests", 200, falsely_drifts, 200),
