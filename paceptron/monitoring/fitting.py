@@ -19,11 +19,10 @@ def fit_reference(model: Model, X_train: Floats | None, X_held_out: Floats, delt
     The held-out rows must be independent draws on which neither scorer, encoder nor envelope was fitted.
     With no training rows the model keeps its bins, or if it has none, a quarter of the rows go to making them.
     """
-    earlier: Reference | None = getattr(model, "reference", None)
     if X_train is not None:
         events = _events(model.schema, X_train)
-    elif earlier is not None:
-        events = Events(model.schema, earlier.edges, earlier.categories)
+    elif model.reference is not None:
+        events = Events(model.schema, model.reference.edges, model.reference.categories)
     else:
         for_bins, X_held_out = np.split(
             np.random.default_rng(0).permutation(X_held_out), [len(X_held_out) // 4]
@@ -65,7 +64,7 @@ def _deciding_rows(model: Model, events: Events) -> Indices:
     prediction = len(model.schema.features)
     deciding = np.zeros(len(events.groups), np.intp)
     deciding[events.groups == prediction + 1] = len(model.schema.classes)
-    if getattr(model.report.guarantee, "recall", None):
+    if model.report.guarantee.recall:
         deciding[np.isin(events.groups, [prediction, prediction + 1])] += 1
     return deciding
 
