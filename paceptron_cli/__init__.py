@@ -9,10 +9,10 @@ from pathlib import Path
 
 import paceptron
 from paceptron.errors import InvalidInput, PaceptronError
-from paceptron_cli import certify, compare, evaluate, models, predict, serve, theory, train
+from paceptron_cli import certify, compare, evaluate, feedback, models, monitor, predict, serve, theory, train
 from paceptron_cli.arguments import add_models, as_flag
 
-COMMANDS = (train, serve, predict, evaluate, certify, theory, compare, models)
+COMMANDS = (train, serve, predict, evaluate, certify, models, monitor, feedback, compare, theory)
 
 
 def parser() -> argparse.ArgumentParser:

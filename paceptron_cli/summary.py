@@ -74,28 +74,19 @@ def _method(report: "Report") -> Iterator[str]:
 
 
 def _against_previous(release: "Release") -> Iterator[str]:
-    from paceptron.guarantees.promotion import MARGIN
-
     model, previous, flag = release.model, release.previous, models_flag(release.store.folder)
     if previous and previous.version == model.version:
         yield "It is the same as the version that was live."
         return
     if previous:
         role = "live version" if release.staged else "replaces"
-        if rivalry := release.rivalry:
-            comparison = rivalry.comparison
-            unsure = "" if previous.fitted else ", some of which it may have been fitted on"
-            yield (
-                f"{role:<21}{previous.version}, which scores {rivalry.old_accuracy:.4f} against this one's "
-                f"{rivalry.new_accuracy:.4f} on {comparison.rows} held-out rows{unsure}"
-            )
-            if previous.fitted and comparison.verdict(MARGIN, model.report.guarantee.delta) == "worse":
-                yield f"warning: this version is worse than {previous.version}, by more than chance explains."
-        else:
-            yield (
-                f"{role:<21}{previous.version}, whose test score was {previous.report.test_score:.4f} on other rows; "
-                "these cannot test it"
-            )
+        yield f"{role:<21}{previous.version}, whose test score was {previous.report.test_score:.4f}"
+    if previous and (rivalry := release.rivalry):
+        scores = f"{rivalry.new_accuracy:.4f} against its {rivalry.old_accuracy:.4f}"
+        unsure = "" if previous.fitted else ", which it may have been fitted on"
+        yield f"side by side         {scores}, on {rivalry.comparison.rows} held-out rows{unsure}"
+    if previous and release.looks_worse:
+        yield f"warning: this version scores worse than {previous.version} did, by more than chance explains."
     if release.staged:
         yield f"to make it live      paceptron models promote {model.name} --data FILE --target COLUMN{flag}"
     elif previous:

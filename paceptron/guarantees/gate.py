@@ -6,9 +6,9 @@ from typing import Any
 from paceptron.errors import SettingError, quoted
 from paceptron.guarantees.evidence import read_evidence
 from paceptron.guarantees.promotion import MARGIN, Comparison, Verdict
-from paceptron.guarantees.release import is_right
 from paceptron.inputs.sources import Data
 from paceptron.model import Model
+from paceptron.monitoring.monitor import compare_on_feedback
 from paceptron.store import CANDIDATE, Folder, Store, publishing
 from paceptron.tables.names import listed
 
@@ -66,7 +66,7 @@ def promote(
 
     live = store.load(name)
     if data is None or target is None:
-        comparisons, warnings = [_on_feedback(live, candidate)], list[str]()
+        comparisons, warnings = [compare_on_feedback(live, candidate)], list[str]()
     else:
         comparisons, warnings = _on_table(live, candidate, data, target, reading)
     # Where the rows can be counted in several ways, each has to agree.
@@ -75,10 +75,6 @@ def promote(
     if verdict == "no_worse":
         publishing.use(store, name, candidate.version, in_place_of=live.version)
     return Promotion(candidate.version, live.version, verdict, comparison, margin, delta, tuple(warnings))
-
-
-def _on_feedback(live: Model, candidate: Model) -> Comparison:
-    raise SettingError("There is no feedback.", advice="Give {data} and {target}.")
 
 
 def _on_table(
@@ -96,7 +92,7 @@ def _on_table(
         schema = replace(model.schema, classes=classes, class_aliases=dict(aliases))
         evidence.append(read_evidence(model, data, target, schema=schema, **reading))
         rows = evidence[-1].data
-        right.append(is_right(model, rows.X, [classes[index] for index in rows.y]))
+        right.append(model.is_right(rows.X, [classes[index] for index in rows.y]))
     samples = evidence[0].cases.samples(~evidence[0].fitted & ~evidence[1].fitted)
     comparisons = [Comparison.of(right[0][s.rows], right[1][s.rows]) for s in samples if s.independent]
     warnings = [*evidence[0].warnings, *evidence[1].warnings]

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paceptron.arrays import Floats, Indices, Mask
+from paceptron.arrays import Floats, Indices
 from paceptron.errors import StoreError, UnknownModel
-from paceptron.guarantees.promotion import Comparison
+from paceptron.guarantees.bounds import risk_bound
+from paceptron.guarantees.promotion import MARGIN, Comparison
 from paceptron.model import Model
 from paceptron.model.schema import UNSEEN, Schema
 from paceptron.store import Folder, Store, check_name, publishing
@@ -28,6 +29,21 @@ class Release:
     staged: bool
     previous: Model | None  # the version that was live, and still is if this one is staged
     rivalry: Rivalry | None  # None where the previous version cannot answer any of the rows
+
+    @property
+    def looks_worse(self) -> bool:
+        """Side by side, or by their own test scores. On rows with broken labels, only the second can tell."""
+        if self.previous is None:
+            return False
+        report, delta = self.model.report, self.model.report.guarantee.delta
+        if (
+            self.previous.fitted
+            and self.rivalry
+            and self.rivalry.comparison.verdict(MARGIN, delta) == "worse"
+        ):
+            return True
+        least_risk = 1 - risk_bound(report.n_test - report.test_errors, report.n_test, delta)
+        return least_risk > self.previous.report.guarantee.risk_bound
 
 
 def open_for_release(name: str, models: Folder | None) -> Store:
@@ -54,13 +70,6 @@ def release(
     return Release(store.load(model.name, version), store, stage, previous, rivalry)
 
 
-def is_right(model: Model, X: Floats, labels: list[str]) -> Mask:
-    """Labels are text here, since two versions may have different classes."""
-    predicted = model.rule.predicted(model.scores(X))
-    right: Mask = np.array(list(map(str, model.schema.classes)))[predicted] == labels
-    return right
-
-
 def _rivalry(new: Model, old: Model, X: Floats, y: Indices) -> Rivalry | None:
     as_old = _recoded(X, new.schema, old.schema)
     if as_old is None:
@@ -70,7 +79,7 @@ def _rivalry(new: Model, old: Model, X: Floats, y: Indices) -> Rivalry | None:
     if not fair.any():
         return None
     labels = [str(new.schema.classes[index]) for index in y[fair]]
-    new_right, old_right = is_right(new, X[fair], labels), is_right(old, as_old[fair], labels)
+    new_right, old_right = new.is_right(X[fair], labels), old.is_right(as_old[fair], labels)
     return Rivalry(Comparison.of(new_right, old_right), float(old_right.mean()), float(new_right.mean()))
 
 

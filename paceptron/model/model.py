@@ -1,6 +1,6 @@
 """A model, and the one way from any input to answers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -94,6 +94,12 @@ class Model(ReleasedParts):
     def scores(self, X: Floats) -> Floats:
         """The scorer's (n_rows, n_classes), for coded rows that are known to be sound."""
         return scores_in_blocks(self.scorer, X, self._width)
+
+    def is_right(self, X: Floats, labels: Sequence[str]) -> Mask:
+        """Which sound, coded rows get their label. Labels are text, since they may be no class of this version."""
+        predicted = self.rule.predicted(self.scores(X))
+        right: Mask = np.array(list(map(str, self.schema.classes)))[predicted] == labels
+        return right
 
     def fitted_on(self, X: Floats) -> Mask:
         """Which of these coded rows this version is known to have been fitted on."""

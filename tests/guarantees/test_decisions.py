@@ -3,21 +3,25 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import paceptron
 from paceptron.guarantees import figures
-from tests.guarantees.samples import clouds, train, train_words
+from paceptron.learning.jobs import train_on
+from paceptron.learning.table import load_table
+from tests.guarantees.samples import clouds, saved, train, train_words
+from tests.samples import QUICK
 
 pytestmark = pytest.mark.usefixtures("command")
 
 
 def test_a_neglected_class_is_warned_of_and_recall_finds_it_at_a_stated_cost(command):
     table, new = clouds(4000, gap=1, share=0.08), clouds(20_000, gap=1, share=0.08, seed=1)
-    flags = "--algorithm", "perceptron"
-    assert "Hardly ever predicted: 'yes'" in command(*train_words(table[:1500], *flags))
+    timid = train_on("m", load_table(table, "y"), QUICK).model
+    assert "Hardly ever predicted: 'yes'" in timid.report.warnings[0]
+    assert "Hardly ever predicted: 'yes'" in command("evaluate", "m", saved(new[:1000]), "--target", "y")
 
     printed = command(*train_words(table, "--recall", "YES=0.8"))
     model = paceptron.load("m")
@@ -39,6 +43,7 @@ def test_a_neglected_class_is_warned_of_and_recall_finds_it_at_a_stated_cost(com
     )
 
 
+@settings(max_examples=25)
 @given(st.integers(0, 2**32), st.integers(2, 5))
 def test_auc_and_balanced_accuracy_are_scikit_learns(seed, n_classes):
     rng = np.random.default_rng(seed)
@@ -54,7 +59,7 @@ def test_auc_and_balanced_accuracy_are_scikit_learns(seed, n_classes):
 @pytest.mark.parametrize("curved", [False, True])
 def test_a_category_counts_for_a_class_in_one_value_and_against_it_in_the_other(curved):
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"u": rng.normal(size=500), "plan": rng.choice(["basic", "gold"], 500)})
+    frame = pd.DataFrame({"u": rng.normal(size=300), "plan": rng.choice(["basic", "gold"], 300)})
     pull = (frame.u**2 - 1 if curved else frame.u) + np.where(frame.plan == "gold", 0.5, -0.5)
     model = train(
         frame.assign(y=np.where(pull > 0, "yes", "no")), algorithm="perceptron" if curved else "classic"

@@ -63,7 +63,7 @@ def test_no_bound_is_below_the_error_on_every_row_of_the_groups():
     large = large.assign(y=np.random.default_rng(0).choice(["no", "yes"], 2000))
     report = train(pd.concat([frame[200:], large]), group="group").report
     assert report.guarantee.risk_bound > 0.45
-    assert "every row" in report.warnings[0]
+    assert "every row" in " ".join(report.warnings)
 
 
 def test_dates_are_pointed_out_and_time_holds_out_the_latest(command):
