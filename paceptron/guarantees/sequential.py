@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from paceptron.arrays import Floats
 
 BETS = 2.0 ** np.arange(2, -6, -1)
-BISECTIONS = 40
+BISECTIONS = 30
 
 
 def log_gain(events: ArrayLike, rows: ArrayLike, rate: ArrayLike) -> Floats:
@@ -43,8 +43,8 @@ def interval(events: ArrayLike, rows: ArrayLike, delta: float) -> Floats:
     >>> interval(30, 1000, 0.05).round(6).tolist()
     [0.015937, 0.049519]
     """
-    upper = 1 - lower(np.subtract(rows, events), rows, delta)
-    return np.stack([lower(events, rows, delta), upper], axis=-1)
+    low, low_of_others = lower(np.stack([events, np.subtract(rows, events)]), rows, delta)
+    return np.stack([low, 1 - low_of_others], axis=-1)
 
 
 def no_wealth(*shape: int) -> Floats:

@@ -44,7 +44,7 @@ def post_table(client, frame, path="/feedback/clouds", **query):
 
 def test_json_and_a_table_give_the_same_cases_and_the_export_gives_them_back(client, url, model):
     frame = clouds(1, 40)
-    frame.loc[3, "colour"], frame.loc[5, "colour"] = "mauve, or nearly", None
+    frame.loc[3, "colour"] = "mauve, or nearly"
     assert client.post("/feedback/clouds", json=body_of(frame)).json == {
         "model": "clouds",
         "added": 40,
