@@ -1,6 +1,6 @@
 """The lane that a request's route or size calls for, before anything is known of its content."""
 
-from flask import request
+from flask import Request, request
 
 from service.runtime import admission
 from service.runtime.lanes import Lane
@@ -15,12 +15,13 @@ LANES = {
 
 def place_request() -> None:
     """For `before_request`."""
-    environ, blueprint = request.environ, request.blueprint
+    if admission.lane() is not Lane.LOOP:
+        return
+    incoming: Request = request._get_current_object()  # type: ignore[attr-defined]
+    environ, blueprint = incoming.environ, incoming.blueprint
     if refusal := environ.get(admission.REFUSAL):
         raise refusal
-    if admission.lane() is not Lane.LOOP or request.url_rule is None:
-        return
     if blueprint in LANES:
         admission.move_to(LANES[blueprint])
-    elif environ.get("wsgi.input_terminated") and int(environ["CONTENT_LENGTH"]) > admission.LOOP_BYTES:
+    elif incoming.url_rule and environ[admission.BODY_BYTES] > admission.LOOP_BYTES:
         admission.admit_heavy()

@@ -20,6 +20,7 @@ from service.settings import Settings
 Result = TypeVar("Result")
 
 REFUSAL = "paceptron.refusal"  # in the environ of a request whose body was not read: the error to raise
+BODY_BYTES = "paceptron.body_bytes"  # in every environ: the size of the body that was read
 LOOP_BYTES = 256 * 1024  # the largest body that is decoded on the loop
 LOOP_MICROSECONDS = 5000
 MICROSECONDS_TO_READ_A_VALUE = 0.03

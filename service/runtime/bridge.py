@@ -6,7 +6,7 @@ client holds a socket and some room, but no thread.
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any
 from wsgiref.types import WSGIApplication, WSGIEnvironment
@@ -15,13 +15,15 @@ from werkzeug.exceptions import RequestTimeout
 
 from service.api.access import Keys
 from service.runtime import wsgi
-from service.runtime.admission import REFUSAL, SMALL_REPLY_BYTES, Admission, Busy
+from service.runtime.admission import BODY_BYTES, REFUSAL, SMALL_REPLY_BYTES, Admission, Busy
 from service.settings import Settings
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
+ARRIVED = "arrived"  # in the state of a scope whose body the connection has received whole
+WHOLE = "wsgi.input_terminated"  # where it is false, werkzeug checks what it reads against Content-Length
 PROBES = ("/health/live", "/health/ready")
 LINGER_SECONDS = 5
 
@@ -38,71 +40,71 @@ class Bridge:
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         environ = wsgi.environ_of(scope)
-        request = object()  # the holder of this request's share in each room
-        try:
-            body = await self._gather(environ, receive, request)
-            unread = body is None
-            # Where the body is not whole, werkzeug then checks what it reads against Content-Length.
-            if not unread:
-                environ["wsgi.input_terminated"] = True
-            reply = await self.admission.run(
-                partial(wsgi.call, self.app, environ, body or b""), at_once=scope["path"].endswith(PROBES)
-            )
-            del body
-        finally:
-            self.admission.bodies.release(request)
-        if unread:
+        reply = await self._answer(scope, environ, receive)
+        if not environ[WHOLE]:
             reply.headers.append((b"connection", b"close"))
-        try:
-            await self._deliver(reply, send, request)
-        finally:
-            self.admission.replies.release(request)
-        if unread and environ.get(REFUSAL) is not Late:
+        await self._deliver(reply, send)
+        if not environ[WHOLE] and environ.get(REFUSAL) is not Late:
             await _linger(receive)
         await send({"type": "http.response.body"})
 
+    async def _answer(self, scope: Message, environ: WSGIEnvironment, receive: Receive) -> wsgi.Reply:
+        request, body = object(), None
+        try:
+            # Most bodies come with their heads, and a timer is a good part of a small request's cost.
+            async with nullcontext() if ARRIVED in scope["state"] else asyncio.timeout(self.timeout):
+                body = await self._gather(environ, receive, request)
+        except TimeoutError:
+            environ[REFUSAL] = Late
+        environ[WHOLE], environ[BODY_BYTES] = body is not None, len(body or b"")
+        try:
+            job = partial(wsgi.call, self.app, environ, body or b"")
+            return await self.admission.run(job, at_once=scope["path"].endswith(PROBES))
+        finally:
+            self.admission.bodies.release(request)
+
     async def _gather(self, environ: WSGIEnvironment, receive: Receive, request: object) -> bytes | None:
-        """The whole body, or None if it is refused. The app then tells the client why."""
+        """The whole body, or None if it has no key, is too long, or finds no room. The app then says which."""
         chunked = environ.pop("HTTP_TRANSFER_ENCODING", None)  # which the parser undoes
-        declared = int(environ.get("CONTENT_LENGTH", "").lstrip("0") or 0)
-        environ["CONTENT_LENGTH"] = str(1 if chunked else declared)
-        if not (declared or chunked):
+        length = int(environ.get("CONTENT_LENGTH", "").lstrip("0") or 0)
+        environ["CONTENT_LENGTH"] = str(length)
+        if not (length or chunked):
             return b""
         if not self.keys.admit(environ):
             return None
-        room, chunks, size, more = self.admission.bodies, [], 0, True
-        with suppress(TimeoutError):
-            async with asyncio.timeout(self.timeout):
-                while (expected := max(size, declared)) <= self.max_bytes:
-                    if not room.fits(expected, request):
-                        environ[REFUSAL] = Busy
-                        return None
-                    room.hold(size, request)
-                    if not more:
-                        return b"".join(chunks)
-                    message = await receive()
-                    if message["type"] == "http.disconnect":
-                        raise TimeoutError
-                    chunks.append(message["body"])
-                    size, more = size + len(message["body"]), message["more_body"]
-                    if chunked:
-                        environ["CONTENT_LENGTH"] = str(size)
+        room, chunks, received, more = self.admission.bodies, list[bytes](), 0, True
+        while length <= self.max_bytes:
+            if not room.fits(length, request):
+                environ[REFUSAL] = Busy
                 return None
-        environ[REFUSAL] = Late
+            if received:  # only what has come, so a sender that stalls early holds nothing
+                room.hold(received, request)
+            if not more:
+                return b"".join(chunks)
+            message = await receive()
+            if message["type"] == "http.disconnect":
+                raise TimeoutError
+            chunks.append(message["body"])
+            received, more = received + len(message["body"]), message["more_body"]
+            if chunked:
+                length, environ["CONTENT_LENGTH"] = received, str(received)
         return None
 
-    async def _deliver(self, reply: wsgi.Reply, send: Send, request: object) -> None:
+    async def _deliver(self, reply: wsgi.Reply, send: Send) -> None:
         """In slices, so that the deadline on an unread reply is one on progress and not on its size."""
-        left = sum(map(len, reply.parts))
-        self.admission.replies.hold(left, request)
-        await send({"type": "http.response.start", "status": reply.status, "headers": reply.headers})
-        while reply.parts:
-            self.admission.replies.hold(left, request)
-            part = reply.parts.popleft()
-            for at in range(0, len(part), SMALL_REPLY_BYTES):
-                piece = part[at : at + SMALL_REPLY_BYTES]
-                await send({"type": "http.response.body", "body": piece, "more_body": True})
-            left -= len(part)
+        room, left = self.admission.replies, sum(map(len, reply.parts))
+        try:
+            room.hold(left, reply)
+            await send({"type": "http.response.start", "status": reply.status, "headers": reply.headers})
+            while reply.parts:
+                part = reply.parts.popleft()
+                for at in range(0, len(part), SMALL_REPLY_BYTES):
+                    piece = part[at : at + SMALL_REPLY_BYTES]
+                    await send({"type": "http.response.body", "body": piece, "more_body": True})
+                left -= len(part)
+                room.hold(left, reply)
+        finally:
+            room.release(reply)
 
 
 async def _linger(receive: Receive) -> None:

@@ -6,35 +6,23 @@ tests/service/test_connections.py covers each method.
 
 import asyncio
 from collections import deque
-from collections.abc import Sized
 
 import httptools
-from uvicorn.protocols.http.flow_control import FlowControl
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol, RequestResponseCycle
 
 from service.api.problems import PROBLEM, problem_body
+from service.runtime.bridge import ARRIVED
+from service.runtime.flow import Gathering, OneAtATime
 from service.runtime.heads import MAX_HEAD_BYTES, BadHead, check_head, head_too_long, without_upgrade
 
 # Seconds that a client has, once shutdown begins, to use a connection that it was about to use.
 LAST_CALL = 0.5
 
 
-class _OneAtATime(FlowControl):
-    """Reads no more while pipelined requests wait, or they would pile up faster than they are answered."""
-
-    def __init__(self, transport: asyncio.Transport, pipeline: Sized) -> None:
-        super().__init__(transport)
-        self._pipeline = pipeline
-
-    def resume_reading(self) -> None:
-        if not self._pipeline:
-            super().resume_reading()
-
-
 class Connection(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self.flow = _OneAtATime(transport, self.pipeline)
+        self.transport, self.flow = Gathering(transport, self.loop), OneAtATime(transport, self.pipeline)
         self._timeout: float = self.config.app.timeout  # type: ignore[union-attr]
         self._unanswered: deque[RequestResponseCycle] = deque()
         self._head_bytes = 0  # received since the last complete head or piece of a body
@@ -110,6 +98,7 @@ class Connection(HttpToolsProtocol):
 
     def on_message_complete(self) -> None:
         if not self.parser.should_upgrade():
+            self.scope["state"][ARRIVED] = True
             super().on_message_complete()
 
     def on_response_complete(self) -> None:

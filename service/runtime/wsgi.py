@@ -8,7 +8,7 @@ from typing import Any
 from wsgiref.types import WSGIApplication, WSGIEnvironment
 
 
-@dataclass
+@dataclass(eq=False)
 class Reply:
     status: int = 500
     headers: list[tuple[bytes, bytes]] = field(default_factory=list)

@@ -46,6 +46,8 @@ class _Output:
             self._drop(1)
 
     def take_dropped(self) -> int:
+        if not self._dropped:
+            return 0
         with self._counting:
             dropped, self._dropped = self._dropped, 0
         return dropped
