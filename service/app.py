@@ -2,28 +2,17 @@
 
 import os
 
-from flask import Flask, Request
-from werkzeug.routing import MapAdapter
+from flask import Flask
 
 from paceptron.store import Store
 from service.api import access, describe, pages, placing, predict, probes, problems
 from service.api.answerer import Answerer
 from service.api.registry import Registry
+from service.api.router import PathRouted
 from service.api.v2 import routes as inference
 from service.settings import Settings
 from service.telemetry.metrics import Metrics
 from service.telemetry.observer import observed
-
-
-class AnyHost(Flask):
-    """Routes by the path alone. werkzeug would also parse the Host header, slowly, and refuse an odd one."""
-
-    def create_url_adapter(self, request: Request | None) -> MapAdapter | None:
-        if request is None:
-            return super().create_url_adapter(request)
-        return MapAdapter(
-            self.url_map, "", request.root_path, "", request.scheme, request.path, request.method
-        )
 
 
 def create_app(settings: Settings | None = None) -> Flask:
@@ -33,8 +22,7 @@ def create_app(settings: Settings | None = None) -> Flask:
     registry = Registry(Store.open(settings.models), metrics)
     answerer = Answerer(metrics)
 
-    app = AnyHost(__name__, static_folder=None)
-    app.url_map.merge_slashes = False  # which would answer a POST with a redirect
+    app = PathRouted(__name__)
     app.register_blueprint(predict.routes(registry, answerer, settings.limits))
     app.register_blueprint(inference.routes(registry, answerer, settings.limits))
     app.register_blueprint(describe.routes(registry, metrics, settings))

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
-TURN_SECONDS = 0.004
+TURN_SECONDS = 0.01
 MAX_WAIT_SECONDS = 10
 
 

@@ -87,19 +87,19 @@ def _may_block() -> bool:
 
 
 @cache
-def _output_of(process: int) -> _Output:
-    """One for each process, since a thread does not survive a fork."""
+def _output() -> _Output:
+    os.register_at_fork(after_in_child=_output.cache_clear)  # a thread does not survive a fork
     return _Output()
 
 
 def write(event: str, fields: dict[str, Any]) -> None:
     line = {"time": datetime.now(UTC), "event": event, **fields}
-    _output_of(os.getpid()).add(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+    _output().add(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
 
 
 def take_dropped() -> int:
     """How many lines were dropped since the last call."""
-    return _output_of(os.getpid()).take_dropped()
+    return _output().take_dropped()
 
 
 def line_of(environ: WSGIEnvironment) -> dict[str, Any]:

@@ -17,8 +17,8 @@ METHODS = frozenset({"GET", "HEAD", "POST", "OPTIONS", "PUT", "PATCH", "DELETE"}
 def observed(app: WSGIApplication, metrics: Metrics) -> WSGIApplication:
     def observer(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         began = time.perf_counter()
-        request_id = environ.get("HTTP_X_REQUEST_ID", "")
-        if not REQUEST_ID.fullmatch(request_id):
+        request_id = environ.get("HTTP_X_REQUEST_ID")
+        if not (request_id and REQUEST_ID.fullmatch(request_id)):
             request_id = os.urandom(16).hex()
         # Callers choose methods and paths, so neither may become a label as it stands.
         method = environ["REQUEST_METHOD"] if environ["REQUEST_METHOD"] in METHODS else "OTHER"
