@@ -55,6 +55,46 @@ def test_text_outputs_match_those_of_predict(server, client, binary):
     ]
 
 
+@pytest.mark.parametrize("algorithm", ["gzip", "deflate"])
+@pytest.mark.parametrize("binary", [True, False])
+def test_tritonclient_compresses_its_request(client, algorithm, binary):
+    result = client.infer(
+        "digit",
+        [tensor(DIGITS.data[:10], binary_data=binary)],
+        request_compression_algorithm=algorithm,
+        response_compression_algorithm=algorithm,
+    )
+    assert result.as_numpy("prediction").tolist() == list(range(10))
+
+
+def test_tritonclient_reads_the_index_and_a_configuration(client):
+    index = {entry["name"]: entry for entry in client.get_model_repository_index()}
+    assert [index[name]["state"] for name in ("digit", "tumor")] == ["READY", "READY"]
+    config = client.get_model_config("tumor", index["tumor"]["version"])
+    assert config == client.get_model_config("tumor")
+    assert config["input"] == [{"name": "features", "data_type": "TYPE_FP64", "dims": [-1, 30]}]
+    assert config["output"][0] == {"name": "prediction", "data_type": "TYPE_STRING", "dims": [-1]}
+
+
+@pytest.mark.parametrize("binary", [True, False])
+def test_predict_proba_follows_the_classes(server, client, binary):
+    X = DIGITS.data[:40]
+    answers = server.post("/predict/digit?probabilities=true", json=X.tolist()).json()["predictions"]
+    result = client.infer(
+        "digit", [tensor(X)], outputs=[triton.InferRequestedOutput("predict_proba", binary)]
+    )
+    expected = [list(answer["probabilities"].values()) for answer in answers]
+    assert result.as_numpy("predict_proba") == pytest.approx(np.array(expected))
+
+
+def test_mlservers_numpy_codec_gets_one_output_for_its_one_row(server):
+    """The body is what `NumpyRequestCodec.encode_request(row)` makes. mlserver does not install beside us."""
+    marked = {"parameters": {"content_type": "np"}}
+    row = {"name": "input-0", "shape": [30, 1], "datatype": "FP64", "data": MALIGNANT} | marked
+    (output,) = server.post("/v2/models/tumor/infer", json={"inputs": [row]} | marked).json()["outputs"]
+    assert (output["name"], output["data"]) == ("prediction", ["malignant"])
+
+
 @pytest.mark.parametrize("value", [np.nan, np.inf, -1])
 def test_binary_values_meet_the_same_rules(client, value):
     with pytest.raises(InferenceServerException, match="row 2, mean_radius"):

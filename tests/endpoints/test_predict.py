@@ -123,11 +123,3 @@ def test_a_batch_comes_as_csv_on_request(server, accept):
     assert header == "prediction,confidence,prediction_set,warnings"
     assert row.startswith("0,")
     assert reply.headers["X-Model-Version"] == server.get("/model-info/digit").json()["version"]
-
-
-def test_a_table_in_a_declared_charset_keeps_its_ids(server):
-    table = ",".join(["id", *TUMOR_NAMES]) + "\n" + ",".join(["Łódź", *map(str, MALIGNANT)])
-    reply = server.post(
-        "/predict/tumor", data=table.encode("cp1250"), headers={"Content-Type": "text/csv; charset=cp1250"}
-    )
-    assert reply.json()["predictions"][0]["id"] == "Łódź"

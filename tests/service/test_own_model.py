@@ -49,7 +49,7 @@ def test_gaps_and_new_categories_are_answered_as_the_estimator_does_and_warned_o
 
 
 @pytest.mark.parametrize(
-    ("changes", "field"), [({"skin": 1}, "skin"), ({"Meta": None}, "meta"), ({"a.b": "2"}, "a_b")]
+    ("changes", "field"), [({"skin": [1]}, "skin"), ({"Meta": None}, "meta"), ({"a.b": "2"}, "a_b")]
 )
 def test_its_rules_are_enforced(orchard_server, changes, field):
     assert [error["field"] for error in answer(orchard_server, KIWI | changes)["errors"]] == [field]
