@@ -86,6 +86,15 @@ def _is_matrix(rows: Any, schema: Schema) -> bool:
     return rows.dtype.kind == "f" or (rows.dtype.kind in "iu" and schema.is_plain)
 
 
+def _is_one_row(rows: Any, schema: Schema) -> bool:
+    if isinstance(rows, Mapping) or _is_series(rows) or not _holds_values(rows[0]):
+        return True
+    if not schema.takes_pictures or len(rows) != GRID_SIDE:
+        return False
+    lines = _as_json(rows)
+    return is_grid(lines) and not _holds_values(lines[0][0])  # or else they are eight grids
+
+
 def object_input(rows: Any, schema: Schema) -> Input:
     if _is_matrix(rows, schema):
         return Matrix(np.asarray(rows))
@@ -101,7 +110,4 @@ def object_input(rows: Any, schema: Schema) -> Input:
         return _columns({name: np.ravel(rows[name]) for name in rows.dtype.names}, schema)
     if isinstance(rows, Mapping) and all(map(_holds_values, rows.values())):
         return _columns(rows, schema)
-    is_one_row = isinstance(rows, Mapping) or _is_series(rows) or not _holds_values(rows[0])
-    if is_one_row or (schema.takes_pictures and len(rows) == GRID_SIDE and is_grid(_as_json(rows))):
-        rows = [rows]
-    return _Rows(rows, schema)
+    return _Rows([rows] if _is_one_row(rows, schema) else rows, schema)

@@ -50,8 +50,8 @@ def read_body(request: Request, limits: Limits) -> bytes:
             f"Expected gzip or deflate as Content-Encoding, got {quoted(coding)}. Use one, or send the body as it is."
         )
     size = get_content_length(environ) or 0
-    # One byte more than the limit, or a chunked body over it would be cut short and pass for whole.
-    body = get_input_stream(environ).read(limits.max_bytes + 1) if size <= limits.max_bytes else b""
+    # With no length, one byte more than the limit, or a body over it would be cut short and pass for whole.
+    body = get_input_stream(environ).read(size or limits.max_bytes + 1) if size <= limits.max_bytes else b""
     if max(size, len(body)) > limits.max_bytes:
         raise TooLarge(
             f"The body is over the limit of {limits.max_bytes:,} bytes. Send it in parts, or use `paceptron predict`."

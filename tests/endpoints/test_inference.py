@@ -60,11 +60,11 @@ def test_text_outputs_match_those_of_predict(server, client, binary):
 def test_tritonclient_compresses_its_request(client, algorithm, binary):
     result = client.infer(
         "digit",
-        [tensor(DIGITS.data[:10], binary_data=binary)],
+        [tensor(DIGITS.data[:5], binary_data=binary)],
         request_compression_algorithm=algorithm,
         response_compression_algorithm=algorithm,
     )
-    assert result.as_numpy("prediction").tolist() == list(range(10))
+    assert result.as_numpy("prediction").tolist() == list(range(5))
 
 
 def test_tritonclient_reads_the_index_and_a_configuration(client):

@@ -105,8 +105,11 @@ def test_a_nan_lets_nothing_else_through(item):
         parse_json(f"[NaN, {item}]".encode(), Limits())
 
 
-SPELT_NUMBERS = NUMBERS.map(json.dumps) | st.from_regex(
-    r"-?(0|[1-9][0-9]{0,24})(\.[0-9]{1,24})?([eE][-+]?[0-9]{1,3})?", fullmatch=True
+LONG_DIGITS = st.integers(0, 10**24)
+SPELT_NUMBERS = (
+    NUMBERS.map(json.dumps)
+    | LONG_DIGITS.map(str)
+    | st.builds("-{}.{}E{}".format, LONG_DIGITS, LONG_DIGITS, st.integers(-400, 400))
 )
 SPELT_ODDLY = st.sampled_from(
     [
