@@ -5,11 +5,15 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+from paceptron_cli import arguments
+
+EXAMPLE = "paceptron predict tumor cases.xlsx -o answers.csv"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", help="the model")
     parser.add_argument(
-        "files", metavar="FILE", nargs="+", type=Path, help="a table, a picture, or - for stdin"
+        "files", metavar="FILE", nargs="+", type=Path, help="a table, JSON, a picture, or - for stdin"
     )
     parser.add_argument(
         "-o", "--output", metavar="OUT", type=Path, help="write here instead of standard output"
@@ -19,26 +23,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="mark bad rows and files in an `error` column instead of stopping",
     )
+    parser.add_argument("--probabilities", action="store_true", help="add each class's probability")
+    arguments.add_reading(parser)
     parser.add_argument("--version", metavar="V", help="a stored version other than the live one")
 
 
 def run(args: argparse.Namespace) -> int:
     from paceptron.errors import PaceptronError
     from paceptron.store import Store
-    from paceptron.tables.writing import ANSWER_FIELDS, csv_lines
+    from paceptron.tables.writing import csv_lines
     from paceptron_cli.files import InputFile, progress_bar, whole_output
-    from paceptron_cli.scoring import Job
+    from paceptron_cli.scoring import Job, Wishes, output_fields, warning_counts
 
     model = Store.open(args.models).load(args.name, args.version)
+    wishes = Wishes(args.keep_going, args.probabilities, arguments.reading_of(args))
     rows = failed = 0
     with ExitStack() as stack:
         write = stack.enter_context(whole_output(args.output, args.files))
         files = [stack.enter_context(InputFile.opened(path)) for path in args.files]
-        jobs = [Job(model, file, args.keep_going) for file in files]
-        pictures = any(job.is_picture for job in jobs)
-        wanted = {"file": pictures or len(jobs) > 1, "id": any(job.has_ids for job in jobs)}
-        wanted |= dict.fromkeys(ANSWER_FIELDS, True) | {"guaranteed": pictures, "error": args.keep_going}
-        fields = [field for field in wanted if wanted[field]]
+        jobs = [Job(model, file, wishes) for file in files]
+        fields = output_fields(model, jobs, wishes)
         write(csv_lines([fields]))
         with progress_bar(files) as advance:
             for job in jobs:
@@ -53,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
         if failed == rows:
             raise PaceptronError(f"Nothing could be scored. {first_error}")
 
-    for note in dict.fromkeys(note for job in jobs for note in job.notes()):
+    for note in [*dict.fromkeys(note for job in jobs for note in job.notes()), *warning_counts(jobs)]:
         print(note, file=sys.stderr)
     if failed:
         print(

@@ -1,7 +1,9 @@
 """One input file's answers, a block at a time."""
 
-from collections.abc import Iterator
-from itertools import groupby
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, groupby
 
 import numpy as np
 
@@ -11,22 +13,32 @@ from paceptron.inputs.form import Block, Input
 from paceptron.limits import OFFLINE
 from paceptron.model import Model
 from paceptron.model.answers import Record
-from paceptron.tables.names import listed
+from paceptron.tables.names import counted, listed
+from paceptron.tables.options import ReadOptions
+from paceptron.tables.writing import ANSWER_FIELDS, flattened
 from paceptron_cli.arguments import as_flag
 from paceptron_cli.files import InputFile
 
 BLOCK_ROWS = 4096
 
 
+@dataclass(frozen=True)
+class Wishes:
+    keep_going: bool
+    probabilities: bool
+    reading: ReadOptions
+
+
 class Job:
     """A table's columns are matched at once, so that a wrong file stops the run before any long work."""
 
-    def __init__(self, model: Model, file: InputFile, keep_going: bool) -> None:
-        self._model, self.file, self._keep_going = model, file, keep_going
+    def __init__(self, model: Model, file: InputFile, wishes: Wishes) -> None:
+        self._model, self.file, self._wishes = model, file, wishes
+        self.warned: Counter[str] = Counter()  # rows, by the code of their warning
         self._input: Input | None = None
         self._refusal: Record = {}
         try:
-            self._input = file_input(file.open, model.schema, OFFLINE)
+            self._input = file_input(file.open, model.schema, OFFLINE, reading=wishes.reading)
         except PaceptronError as error:
             self._refusal = self._refused(error)
         self.is_picture = self._input is not None and self._input.is_picture
@@ -37,32 +49,41 @@ class Job:
         for records in self._answers():
             for record in records:
                 record["file"] = self.file.name
-            yield records
+                for warning in record.get("warnings", ()):
+                    self.warned[warning["code"]] += 1
+            yield list(map(flattened, records))
 
     def notes(self) -> Iterator[str]:
         remarks = self._input.remarks() if self._input else {}
         if remarks.get("ignored_columns"):
             yield f"Ignored columns: {listed(remarks['ignored_columns'])}."
         if remarks.get("skipped_lines"):
-            yield f"Lines above or below the table that are not data: {listed(remarks['skipped_lines'])}."
+            lines = listed(remarks["skipped_lines"], total=remarks["skipped_count"])
+            yield f"Skipped, as not data: {lines}."
+        for note in remarks.get("notes", ()):
+            yield f"{self.file.name}: {note}"
 
     def _answers(self) -> Iterator[list[Record]]:
         if self._input is None:
             yield [self._refusal]
         elif self.is_picture:
             try:
-                yield self._model.predict(self._input).records()
+                yield from self._answered(self._input)
             except PaceptronError as error:
                 yield [self._refused(error)]
         else:
             with self.file.blamed():
-                if self._keep_going:
+                if self._wishes.keep_going:
                     yield from map(self._with_errors, self._input.blocks(BLOCK_ROWS))
                 else:
-                    yield from (answers.records() for _, answers in self._model.answer(self._input))
+                    yield from self._answered(self._input)
+
+    def _answered(self, rows: object) -> Iterator[list[Record]]:
+        for _, answers in self._model.answer(rows, probabilities=self._wishes.probabilities):
+            yield answers.records()
 
     def _refused(self, error: PaceptronError) -> Record:
-        if not self._keep_going:
+        if not self._wishes.keep_going:
             with self.file.blamed():
                 raise error
         return {"error": error.worded(as_flag)}
@@ -73,10 +94,30 @@ class Job:
             for row, faults in groupby(block.faults, lambda fault: fault.row)
         }
         sound = np.delete(block.X, list(errors), axis=0)
-        answers = iter(self._model.predict(sound).records() if len(sound) else ())
+        answers = chain.from_iterable(self._answered(sound) if len(sound) else ())
         records: list[Record] = [
             {"error": errors[row]} if row in errors else next(answers) for row in range(len(block.X))
         ]
         for record, row_id in zip(records, block.ids or (), strict=False):
             record["id"] = row_id
         return records
+
+
+def output_fields(model: Model, jobs: Sequence[Job], wishes: Wishes) -> list[str]:
+    pictures = any(job.is_picture for job in jobs)
+    wanted = {
+        "file": pictures or len(jobs) > 1,
+        "id": any(job.has_ids for job in jobs),
+        **dict.fromkeys(ANSWER_FIELDS, True),
+        **{f"probabilities.{label}": wishes.probabilities for label in model.schema.classes},
+        "guaranteed": pictures,
+        "error": wishes.keep_going,
+        "text": pictures,
+    }
+    return [field for field in wanted if wanted[field]]
+
+
+def warning_counts(jobs: Sequence[Job]) -> list[str]:
+    warned = sum((job.warned for job in jobs), Counter[str]())
+    counts = [f"{code} on {counted(rows, 'row')}" for code, rows in warned.most_common()]
+    return [f"Warnings: {', '.join(counts)}."] if counts else []
