@@ -20,6 +20,8 @@ from paceptron_cli.arguments import as_flag
 from paceptron_cli.files import InputFile
 
 BLOCK_ROWS = 4096
+# These tell of cells that were not what training saw. A few rows of any file are far from its training rows.
+COUNTED_WARNINGS = ("unseen_category", "missing_value")
 
 
 @dataclass(frozen=True)
@@ -119,5 +121,5 @@ def output_fields(model: Model, jobs: Sequence[Job], wishes: Wishes) -> list[str
 
 def warning_counts(jobs: Sequence[Job]) -> list[str]:
     warned = sum((job.warned for job in jobs), Counter[str]())
-    counts = [f"{code} on {counted(rows, 'row')}" for code, rows in warned.most_common()]
+    counts = [f"{code} on {counted(warned[code], 'row')}" for code in COUNTED_WARNINGS if warned[code]]
     return [f"Warnings: {', '.join(counts)}."] if counts else []

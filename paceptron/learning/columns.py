@@ -9,7 +9,7 @@ import numpy as np
 
 from paceptron.arrays import Floats
 from paceptron.errors import Fault, InvalidInput, quoted
-from paceptron.learning.identifiers import doubt, may_be_dates, numbers_rows
+from paceptron.learning.identifiers import are_whole, doubt, may_be_dates, numbers_rows
 from paceptron.learning.labels import lookalikes, natural_order
 from paceptron.learning.notes import Note, routine, warning
 from paceptron.model.cells import MISSING_NUMBER, is_number, split_unit
@@ -52,7 +52,7 @@ def read_column(column: WholeColumn, index: int, most_categories: int) -> Kept |
     feature = Feature(column.name, missing=column.missing)
     values, wrong = column.numbers(feature)
     numbers = values[~np.isnan(values)]
-    if column.title and names_an_id(column.title) and not (numbers % 1).any() and len(column.counts) != 2:
+    if column.title and names_an_id(column.title) and are_whole(numbers) and len(column.counts) != 2:
         # Leaving out an id that tells the rows apart is no guess.
         note = routine if len(column.counts) == len(column) else warning
         return LeftOut([note(f"{quoted(column.name)} is left out: its name says that it is an id.")], True)
@@ -76,7 +76,7 @@ def read_column(column: WholeColumn, index: int, most_categories: int) -> Kept |
     ):
         return _text(column, index, most_categories)
     like_codes = _written_as_codes(column, numbers)
-    if like_codes and 2 * len(column.counts) <= column.counts.total():
+    if like_codes and _may_be_categories(column, most_categories):
         found = as_categories(column, most_categories)
         found.notes.append(
             warning(
@@ -102,9 +102,17 @@ def _written_as_codes(column: WholeColumn, numbers: Floats) -> str | None:
     # A stray `?` is the usual reason for a column of numbers to have the type of text.
     if column.is_typed_text and MISSING_NUMBER.isdisjoint(set(column.cells) - {""}):
         return "are stored as text"
-    if not (numbers % 1).any() and any(map(_PADDED, column.counts)):
+    if are_whole(numbers) and any(map(_PADDED, column.counts)):
         return "are padded with zeros"
     return None
+
+
+def _may_be_categories(column: WholeColumn, most: int) -> bool:
+    """Some programs pad their quantities too, but those take more values than codes do, or more widths."""
+    counts = column.counts
+    if 2 * len(counts) > counts.total():
+        return False
+    return column.is_typed_text or (len(counts) <= most and len(set(map(len, counts))) == 1)
 
 
 def _units(column: WholeColumn, feature: Feature) -> Counter[str]:

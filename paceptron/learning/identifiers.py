@@ -23,7 +23,7 @@ _EXCEL_DAYS = 36_526, 51_501  # the years 2000 to 2040
 
 def numbers_rows(title: str | None, index: int, values: Floats) -> bool:
     """Whether a column of numbers is an id. Distinct values alone do not make it one: measurements have them."""
-    if not _are_whole(values) or len(values) < _MIN_ROWS_TO_TELL:
+    if not are_whole(values) or len(values) < _MIN_ROWS_TO_TELL:
         return False
     if title is not None and names_an_index(title) and index == 0 and title != "index":
         return True
@@ -47,7 +47,7 @@ def doubt(title: str | None, index: int, numbers: Floats) -> str | None:
     """What else a column that is kept as a quantity may be."""
     if may_be_dates(title, numbers):
         return "dates"
-    if not _are_whole(numbers):
+    if not are_whole(numbers):
         return None
     if title and _NAMES_A_CODE.fullmatch(snake_case(title)):
         return "codes"
@@ -62,7 +62,7 @@ def _may_be_id(title: str | None, index: int, values: Floats) -> bool:
     return bool(_MAY_NAME_AN_ID.fullmatch(snake_case(title)))
 
 
-def _are_whole(values: Floats) -> bool:
+def are_whole(values: Floats) -> bool:
     return bool(np.isfinite(values).all() and not (values % 1).any())
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from paceptron.arrays import Floats
+from paceptron.arrays import Floats, Mask
 from paceptron.errors import Fault, InvalidInput
 from paceptron.model.cells import CURRENCIES, MISSING_TEXT
 from paceptron.model.cells import folded as folded
@@ -26,7 +26,12 @@ Label = int | str
 # What a column of a headerless layout holds when it is not a feature.
 ID_COLUMN, LABEL_COLUMN, OTHER_COLUMN = "<id>", "<label>", "<other>"
 
-_SIGNS = frozenset("#%‰+<>=" + CURRENCIES)
+_SIGNS = "#%‰+<>=" + CURRENCIES
+
+
+def _signs(name: str) -> str:
+    """Those signs in a name that can change what it means."""
+    return "".join(sign for sign in _SIGNS if sign in name)
 
 
 @dataclass(frozen=True)
@@ -92,8 +97,10 @@ class Schema:
     def _folded_names(self) -> dict[str, int | None]:
         columns = defaultdict(set)
         for name, column in self._exact_names.items():
-            columns[folded(name)].add(column)
-        return {name: found.pop() for name, found in columns.items() if name and len(found) == 1}
+            if letters := folded(name):
+                columns[letters].add(column)
+                columns[letters + _signs(name)].add(column)
+        return {name: found.pop() for name, found in columns.items() if len(found) == 1}
 
     def find(self, name: str) -> int | None:
         """The column that a name or alias spells: exactly, or else folded where it fits nothing else.
@@ -102,12 +109,13 @@ class Schema:
         """
         if name in self._exact_names:
             return self._exact_names[name]
-        column = self._folded_names.get(folded(name))
-        if column is None or not (signs := _SIGNS.intersection(name)):
-            return column
+        letters, signs = folded(name), _signs(name)
+        if letters + signs in self._folded_names:
+            return self._folded_names[letters + signs]
+        if not signs or (column := self._folded_names.get(letters)) is None:
+            return None
         feature = self.features[column]
-        known = _SIGNS.intersection("".join([feature.name, *feature.aliases, feature.unit]))
-        return column if signs <= known or not known else None
+        return None if _signs("".join([feature.name, *feature.aliases])) else column
 
     @cached_property
     def _range(self) -> tuple[Floats, Floats]:
@@ -115,11 +123,14 @@ class Schema:
             [f.maximum for f in self.features], float
         )
 
+    @cached_property
+    def _nullable(self) -> Mask:
+        return np.array([feature.nullable for feature in self.features])
+
     def faults(self, X: Floats, first_row: int = 1) -> Iterator[Fault]:
         """Each value of `X` (n_rows, n_features) that its feature's rule forbids, in reading order."""
         low, high = self._range
-        allowed = (low <= X) & (high >= X)
-        allowed[:, self.nullable_columns] |= np.isnan(X[:, self.nullable_columns])
+        allowed = ((low <= X) & (high >= X)) | (np.isnan(X) & self._nullable)
         for row in np.flatnonzero(~allowed.all(axis=1)).tolist():
             for column in np.flatnonzero(~allowed[row]).tolist():
                 feature, value = self.features[column], float(X[row, column])
@@ -135,6 +146,6 @@ class Schema:
         if not len(X):
             raise InvalidInput("Expected at least one row, got none.")
         low, high = self._range
-        all_within = ((low <= X) & (high >= X)).all()  # which a gap is not, even where it is allowed
-        if not all_within and any(self.faults(X)):
+        allowed = (low <= X) & (high >= X)  # which a gap is not, even where it may be
+        if np.count_nonzero(allowed) < X.size and not (allowed | (np.isnan(X) & self._nullable)).all():
             raise InvalidInput.of(self.faults(X, first_row))

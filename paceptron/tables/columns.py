@@ -104,6 +104,9 @@ def _refuse_gaps(schema: Schema, header: list[str], found: dict[int, list[int]])
     missing = [name for feature, name in enumerate(schema.names) if feature not in found]
     if not missing:
         return
+    # A feature with one other spelling had that in the file that it was trained on.
+    spellings = {f.name: f.aliases[0] if len(f.aliases) == 1 else f.name for f in schema.features}
+    lacking = listed([spellings[name] for name in missing])
     unknown = [name for name in header if name and _find(schema, name) is None]
     others = f" Its columns that the model does not know are {listed(unknown)}." if unknown else ""
     advice = (
@@ -112,7 +115,7 @@ def _refuse_gaps(schema: Schema, header: list[str], found: dict[int, list[int]])
         else "It may be another data set. If not, rename the columns, or delete the header to match by position."
     )
     raise InvalidInput(
-        f"The table lacks {len(missing)} of the model's {len(schema.names)} features: {listed(missing)}."
+        f"The table lacks {len(missing)} of the model's {len(schema.names)} features: {lacking}."
         f"{others} {advice}",
         (Fault(None, name, "expected a column with this name, got none") for name in missing),
     )

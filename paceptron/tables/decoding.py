@@ -41,6 +41,8 @@ def _first_block_beyond_ascii(source: Source) -> bytes:
 
 
 def _ascii_share(text: str) -> float:
+    if text.count("\0") > 1 + len(text) / 50:  # as in UTF-16 that is read a byte at a time
+        return 0
     return len(re.sub(r"[^ -~]+", "", text)) / max(len(text), 1)
 
 

@@ -113,7 +113,7 @@ class UntypedTable(Table):
             size += len(row) + length // 100
         if not head:
             raise InvalidInput("Expected at least one row, but every cell of the table is empty.")
-        return head, self._grid.sheet is None and spaced == len(head) - 1 > 0
+        return head, self._grid.sheet is None and spaced == len(head) - 1 > 1
 
     def _body(self, skipped: Skipped) -> Iterator[_Line]:
         """The lines under the header, without the notes at the foot."""
@@ -133,8 +133,8 @@ class UntypedTable(Table):
             yield line
         for _, note, _ in held:
             skipped.add(shown(note))
-        if not held:
-            yield line
+        # One empty row sets the notes apart, and is none of the table's.
+        yield (held[0][0][:-1], [], 0) if held else line
 
     def _data(self) -> Iterator[tuple[list[str], int]]:
         """The rows of data, each with its count of characters. Every other line goes into `skipped`."""
@@ -143,11 +143,13 @@ class UntypedTable(Table):
         count = 0
         for above, row, length in self._body(skipped):
             for cells in above:
-                if self._holds_gaps(cells, between_rows=bool(row and (count or header))):
+                if not self._is_empty_row(cells, before_a_row=bool(row), after_a_row=bool(count)):
+                    continue
+                if self._expected.may_be_empty and (self.sheet is not None or max(cells, 1) >= self.width):
                     count += 1
                     yield [""] * self.width, 0
-                elif row and count and (cells or not self._double_spaced):
-                    skipped.add(f"(an empty row after row {count})")
+                else:
+                    skipped.add(f"(an empty row after row {count})" if count else "(an empty first row)")
             if row and row[0].strip() == first_name and [cell.strip() for cell in row] == header:
                 skipped.add(f"(the header again after row {count})")
             elif row:
@@ -155,10 +157,10 @@ class UntypedTable(Table):
                 yield row, length
         self.skipped = skipped
 
-    def _holds_gaps(self, cells: int, between_rows: bool) -> bool:
-        """Whether an empty row of so many cells is a case with every value missing."""
-        if not self._expected.may_be_empty:
+    def _is_empty_row(self, cells: int, before_a_row: bool, after_a_row: bool) -> bool:
+        """Whether an empty line of so many cells is part of the table, and not the space around it."""
+        if not (after_a_row or self.header) and self._outline.titles:
             return False
-        if self.sheet is not None:
-            return between_rows or cells > 0
-        return cells >= self.width or (self.width == 1 and between_rows and not self._double_spaced)
+        if cells >= (self.width if self.sheet is None else 1):
+            return True
+        return before_a_row and bool(after_a_row or self.header) and not self._double_spaced

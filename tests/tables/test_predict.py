@@ -68,7 +68,7 @@ def test_pictures(paceptron, tmp_path):
         "",
     )
     assert (blank["prediction"], "ink" in blank["error"]) == ("", True)
-    assert "got a picture" in paceptron("predict", "tumor", "zero.png", cwd=tmp_path).stderr
+    assert "takes no pictures" in paceptron("predict", "tumor", "zero.png", cwd=tmp_path).stderr
 
 
 @pytest.mark.parametrize("options", [(), ("-o", "out.csv")])
