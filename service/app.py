@@ -5,14 +5,16 @@ import os
 from flask import Flask
 
 from paceptron.store import Store
-from service.api import access, describe, pages, placing, predict, probes, problems
+from service.api import access, describe, feedback, monitor, pages, placing, predict, probes, problems
 from service.api.answerer import Answerer
 from service.api.registry import Registry
 from service.api.router import PathRouted
 from service.api.v2 import routes as inference
 from service.settings import Settings
+from service.telemetry.gauges import Gauges
 from service.telemetry.metrics import Metrics
 from service.telemetry.observer import observed
+from service.telemetry.watcher import Watcher
 
 
 def create_app(settings: Settings | None = None) -> Flask:
@@ -20,11 +22,16 @@ def create_app(settings: Settings | None = None) -> Flask:
     settings = settings or Settings.from_environment(os.environ)
     metrics = Metrics()
     registry = Registry(Store.open(settings.models), metrics)
-    answerer = Answerer(metrics)
+    watcher = Watcher(registry, settings.database)
+    metrics.include(Gauges(registry, watcher, settings.max_cases))
+    answerer = Answerer(metrics, watcher)
 
     app = PathRouted(__name__)
+    app.extensions["watcher"] = watcher  # whose stop() ends its thread
     app.register_blueprint(predict.routes(registry, answerer, settings.limits))
     app.register_blueprint(inference.routes(registry, answerer, settings.limits))
+    app.register_blueprint(feedback.routes(registry, watcher, settings))
+    app.register_blueprint(monitor.routes(registry, watcher, settings.limits))
     app.register_blueprint(describe.routes(registry, metrics, settings))
     app.register_blueprint(probes.routes())
     app.register_blueprint(pages.routes())
@@ -32,6 +39,7 @@ def create_app(settings: Settings | None = None) -> Flask:
     app.register_error_handler(
         Exception, lambda error: problems.handle(error, () if settings.api_keys else registry.names())
     )
+    app.before_request(watcher.start)
     if settings.api_keys or settings.feedback_keys:
         app.before_request(access.Keys(settings).check)
     app.before_request(placing.place_request)
