@@ -138,6 +138,11 @@ def _outcome(name: str, result: "Promotion", flag: str) -> Iterator[str]:
         yield f"To go back: paceptron models use {name} {result.live}{flag}"
     elif result.verdict == "worse":
         yield f"The candidate is worse by more than {result.margin:g}, {chance}. {result.live} stays live."
+    elif counts.losses - counts.wins > result.margin * counts.rows:
+        yield (
+            f"Too few rows to be sure, but so far the candidate is behind by more than {result.margin:g}. "
+            f"{result.live} stays live."
+        )
     else:
         yield (
             f"Too few rows to show that the candidate is within {result.margin:g} of the live version. "

@@ -83,7 +83,7 @@ def _against_previous(release: "Release") -> Iterator[str]:
         yield f"{role:<21}{previous.version}, whose test score was {previous.report.test_score:.4f}"
     if previous and (rivalry := release.rivalry):
         scores = f"{rivalry.new_accuracy:.4f} against its {rivalry.old_accuracy:.4f}"
-        unsure = "" if previous.fitted else ", which it may have been fitted on"
+        unsure = "" if previous.knows_its_rows else ", which it may have been fitted on"
         yield f"side by side         {scores}, on {rivalry.comparison.rows} held-out rows{unsure}"
     if previous and release.looks_worse:
         yield f"warning: this version scores worse than {previous.version} did, by more than chance explains."

@@ -125,7 +125,7 @@ def measure(model: Model, evidence: Evidence, delta: float) -> dict[str, Any]:
         },
         "notes": [*evidence.warnings, *warnings, *refuted],
         "assumptions": [
-            FRESH_ROWS + (NOTICED if model.fitted else NOT_NOTICED),
+            FRESH_ROWS + (NOTICED if model.knows_its_rows else NOT_NOTICED),
             *caveats.assumptions_of(data),
         ],
     }

@@ -103,6 +103,6 @@ def _on_table(
     warnings += [
         f"Version {model.version} keeps no record of its rows. If it was fitted on some of these, that favours it."
         for model in (candidate, live)
-        if model.fitted is None
+        if not model.knows_its_rows
     ]
     return comparisons, list(dict.fromkeys(warnings))

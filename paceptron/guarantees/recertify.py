@@ -60,7 +60,7 @@ def recertify(
     )
     certificate = certificate_for(held_out, float(old.rule.temperature), promises)
     warnings = [*certificate.warnings, *evidence.warnings, *_dropped_recall(old, promises)]
-    if old.fitted is None:
+    if not old.knows_its_rows:
         warnings.append(
             f"Version {old.version} keeps no record of its rows. If it was fitted on any of these, the bounds are void."
         )

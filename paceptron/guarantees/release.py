@@ -37,7 +37,7 @@ class Release:
             return False
         report, delta = self.model.report, self.model.report.guarantee.delta
         if (
-            self.previous.fitted
+            self.previous.knows_its_rows
             and self.rivalry
             and self.rivalry.comparison.verdict(MARGIN, delta) == "worse"
         ):

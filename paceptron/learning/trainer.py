@@ -64,8 +64,7 @@ def train(
     model = certified(name, learned, data, sides, options, unlearned)
     classic, passes = learn_baseline(learned.encoder, X, y, options.seed, len(schema.classes))
     baseline = Baseline(accuracy(classic, data.X[counted], data.y[counted]), passes)
-    fitted = FittedRows.of(schema, X, data.X[sides.cases.separate])
-    model = replace(model, fitted=fitted, report=replace(model.report, baseline=baseline))
+    model = replace(model, report=replace(model.report, baseline=baseline))
     return Trained(model, learned.estimator, sides)
 
 
@@ -110,8 +109,11 @@ def certified(
     model = Model(
         name, "", schema, learned.encoder, learned.scorer, certificate.rule, learned.envelope, report
     )
+    X = data.X[sides.train]
     return replace(
-        model, reference=fit_reference(model, data.X[sides.train], data.X[sides.counted], options.delta)
+        model,
+        fitted=FittedRows.of(schema, X, data.X[sides.cases.separate]),
+        reference=fit_reference(model, X, data.X[sides.counted], options.delta),
     )
 
 

@@ -37,7 +37,7 @@ class Model(ReleasedParts):
     rule: Rule
     envelope: Envelope
     report: Report
-    fitted: FittedRows | None = None  # unknown for an imported model, and for one from release 1.0
+    fitted: FittedRows | None = None  # of an imported model, only the rows that calibrated it
     reference: Reference | None = None  # what its traffic is compared with; release 1.0 stored none
 
     def __repr__(self) -> str:
@@ -100,6 +100,11 @@ class Model(ReleasedParts):
         predicted = self.rule.predicted(self.scores(X))
         right: Mask = np.array(list(map(str, self.schema.classes)))[predicted] == labels
         return right
+
+    @property
+    def knows_its_rows(self) -> bool:
+        """Whether `fitted_on` knows them all. It does not for an imported model, or for one from release 1.0."""
+        return self.fitted is not None and self.report.n_train is not None
 
     def fitted_on(self, X: Floats) -> Mask:
         """Which of these coded rows this version is known to have been fitted on."""
