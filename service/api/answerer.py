@@ -18,8 +18,8 @@ BROKEN = Caution(
 
 
 class Answerer:
-    def __init__(self, metrics: Metrics, watcher: Watcher | None = None) -> None:
-        self._metrics, self._watcher = metrics, watcher or Watcher(None, None)
+    def __init__(self, metrics: Metrics, watcher: Watcher) -> None:
+        self._metrics, self._watcher = metrics, watcher
 
     def answer(
         self,

@@ -1,5 +1,6 @@
 """Monitoring on real servers, with the commands beside them, and with a database that fails."""
 
+import itertools
 import json
 import os
 import signal
@@ -18,6 +19,8 @@ from paceptron_cli import main
 from tests.monitoring.clouds import add, body_of, clouds, flipped, rows_of
 from tests.monitoring.postgres import PASSWORD
 from tests.server import environment, eventually
+
+SEEDS = itertools.count(100)
 
 
 @pytest.fixture
@@ -40,7 +43,8 @@ def predict(server, frame):
 
 
 def is_warned(server):
-    return all("guarantee_broken" in str(answer["warnings"]) for answer in predict(server, clouds(9, 2)))
+    answers = predict(server, clouds(next(SEEDS), 2))  # new rows, since the same ones again and again are drift
+    return all("guarantee_broken" in str(answer["warnings"]) for answer in answers)
 
 
 def gauge(server, name):
@@ -120,7 +124,7 @@ def test_a_service_outlives_its_postgresql(start_server, store, cluster):
     eventually(lambda: is_warned(server))
     cluster.stop()
     try:
-        eventually(lambda: "paceptron_monitoring_up 0" in server.get("/metrics").text)
+        eventually(lambda: "paceptron_monitoring_up 0.0" in server.get("/metrics").text.splitlines())
         assert is_warned(server)
         refused = server.post("/feedback/clouds", json=body_of(clouds(2, 10)))
         assert refused.status_code == 503
