@@ -1,11 +1,12 @@
 """A graph under construction. Its one input is the coded rows, and a tensor is known by its name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any
 
 import numpy as np
 import onnx
+from google.protobuf.message import Message
 from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 
@@ -19,10 +20,24 @@ DOUBLE, FLOAT, INT64 = TensorProto.DOUBLE, TensorProto.FLOAT, TensorProto.INT64
 Operand = str | ArrayLike  # a tensor's name, or a constant
 
 
+def parts(message: Any) -> Iterator[Any]:
+    """A protobuf message and all that are inside it, however deep: subgraphs and functions too."""
+    yield message
+    for description, value in message.ListFields():
+        if description.message_type is not None:
+            for part in [value] if isinstance(value, Message) else value:
+                yield from parts(part)
+
+
+def _read_by(node: onnx.NodeProto) -> list[str]:
+    """A node's inputs, with those of the nodes in its subgraphs."""
+    return [name for part in parts(node) if isinstance(part, onnx.NodeProto) for name in part.input]
+
+
 class Builder:
     def __init__(self) -> None:
         self.opsets = dict(OPSETS)
-        self._graph = onnx.GraphProto(name="paceptron")
+        self._graph = onnx.GraphProto()
         self._numbers = count()
 
     def op(self, kind: str, *operands: Operand, domain: str = "", **attributes: Any) -> str:
@@ -66,15 +81,22 @@ class Builder:
         self._graph.sparse_initializer.extend(graph.sparse_initializer)
         return prefix
 
-    def finish(self, outputs: Sequence[str], width: int, first: Sequence[onnx.NodeProto] = ()) -> bytes:
-        """The graph so far, with these outputs, and with the nodes in `first` ahead of the others."""
+    def finish(self, output: str, width: int, first: Sequence[onnx.NodeProto] = ()) -> bytes:
+        """The part of the graph that `output` needs, with the nodes in `first` ahead of the others."""
         rows = helper.make_tensor_value_info(INPUT, DOUBLE, [None, width])
         opsets = [helper.make_opsetid(domain, version) for domain, version in self.opsets.items()]
         model = onnx.ModelProto(ir_version=IR_VERSION, opset_import=opsets)
-        model.graph.node.extend(first)
-        model.graph.MergeFrom(self._graph)
+        needed, nodes = {output}, []
+        for node in reversed([*first, *self._graph.node]):
+            if needed.intersection(node.output):
+                nodes.append(node)
+                needed.update(_read_by(node))
+        model.graph.name = "paceptron"
+        model.graph.node.extend(reversed(nodes))
+        model.graph.initializer.extend(tensor for tensor in self._graph.initializer if tensor.name in needed)
+        model.graph.sparse_initializer.extend(self._graph.sparse_initializer)
         model.graph.input.append(rows)
-        model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in outputs)
+        model.graph.output.append(onnx.ValueInfoProto(name=output))
         return model.SerializeToString()
 
     def _constant(self, values: ArrayLike) -> str:

@@ -1,0 +1,125 @@
+"""The schema of an imported model, from what its graph reads and from the table of held-out rows."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from paceptron.arrays import Floats, Mask
+from paceptron.errors import InvalidInput, quoted
+from paceptron.inputs.dataset import Dataset
+from paceptron.inputs.labelled import Data, read_labelled, source_of_data, title_of
+from paceptron.learning.importing.draft import Draft
+from paceptron.learning.table import open_with_target
+from paceptron.model.cells import as_text
+from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, OTHER_COLUMN, Feature, Schema, folded
+from paceptron.tables.header import spelled
+from paceptron.tables.names import find_column, listed
+from paceptron.tables.options import ReadOptions
+from paceptron.tables.table import Table
+
+TRIAL_ROWS = 256  # with a gap each, that are tried at once
+
+
+class Heading:
+    """Where a model's columns are in the table. A model with no names takes the table's, in their order."""
+
+    def __init__(
+        self, table: Table, label_column: int, own_names: Sequence[str] | None, width: int, ignore: Sequence[str]
+    ) -> None:
+        self._table, self._label_column = table, label_column
+        self._titles = spelled(table.header or [""] * table.width)
+        self._by_position = own_names is None or table.header is None
+        self._places: Sequence[int | None]
+        if own_names is None or table.header is None:
+            ignored = {find_column(name, table.header, table.width) for name in ignore}
+            places = [index for index in range(table.width) if index != label_column and index not in ignored]
+            if len(places) != width:
+                raise InvalidInput(
+                    f"The model's {width} columns are matched by position, but the table has {len(places)} beside "
+                    f"the target: {listed([self._titles[index] for index in places], 10)}.",
+                    advice="Give just its columns, in the order that it was fitted on, or name the others in {ignore}.",
+                )
+            self.names, self._places = [self._titles[index] for index in places] if own_names is None else list(own_names), places
+        else:
+            place_of = {folded(title): index for index, title in enumerate(self._titles)}
+            place_of |= {title: index for index, title in enumerate(self._titles)}
+            self.names = list(own_names)
+            self._places = [place_of.get(name, place_of.get(folded(name))) for name in own_names]
+        if twice := [name for name, count in Counter(self.names).items() if count > 1]:
+            raise InvalidInput(f"Expected a name of its own for each column, but {listed(twice)} comes twice.")
+
+    def cells(self, column: int) -> list[str]:
+        """The texts in the first rows of one of the model's columns, the commonest first."""
+        place = self._places[column]
+        counts = Counter(row[place] for row in self._table.sample) if place is not None else Counter([""])
+        return [cell for cell, _ in counts.most_common()]
+
+    def schema(self, draft: Draft) -> Schema:
+        """A schema that allows any gap and any truth value, for `tightened` to narrow."""
+        features = tuple(
+            Feature(name, categories=tuple(map(as_text, source.codes)), nullable=True, any_spelling=True, binary=not source.codes)
+            for name, source in zip(self.names, draft.sources, strict=True)
+            if source.used
+        )
+        used = {feature.name for feature in features}
+        roles = {place: name for place, name in zip(self._places, self.names, strict=True) if name in used}
+        layout = tuple((roles | {self._label_column: LABEL_COLUMN}).get(index, OTHER_COLUMN) for index in range(self._table.width))
+        spare = {name: OTHER_COLUMN for name in self.names if name not in used}
+        spare |= {title: role for title, role in zip(self._titles, layout, strict=True) if role not in used}
+        return Schema(features, draft.labels, layouts=(layout,), spare_columns=spare)
+
+    def notes(self) -> list[str]:
+        if not self._by_position:
+            return []
+        return [f"The model's columns are taken to be the table's, in this order: {listed(self.names, 10)}."]
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """The table of held-out rows, and how the user says to read it."""
+
+    data: Data
+    target: str
+    group: str | None
+    ignore: Sequence[str]
+    meanings: Sequence[str]
+    reading: ReadOptions
+
+    def heading(self, own_names: Sequence[str] | None, width: int) -> Heading:
+        ignore = [*self.ignore, *filter(None, [self.group])]
+        with source_of_data(self.data) as source:
+            return Heading(*open_with_target(source, self.target, self.reading), own_names, width, ignore)
+
+    def read(self, schema: Schema) -> Dataset:
+        data = read_labelled(self.data, schema, self.target, self.meanings, group=self.group, reading=self.reading)
+        rows = f"{len(data.y):,} rows of {title_of(self.data)}, labelled by {quoted(data.target)}"
+        return replace(data, description=f"An imported model, certified on {rows}.")
+
+
+def tightened(data: Dataset, answered: Callable[[Floats], Mask]) -> Dataset:
+    """The rows under a schema that allows a gap only where the model has an answer for one."""
+    X, schema = data.X, data.schema
+    filled = ordinary_row(data)
+    nullable = []
+    for start in range(0, len(filled), TRIAL_ROWS):
+        gaps = np.arange(start, min(start + TRIAL_ROWS, len(filled)))[:, None] == np.arange(len(filled))
+        nullable += answered(np.where(gaps, np.nan, filled)).tolist()
+    binary = (np.isin(X, (0, 1)) | np.isnan(X)).all(axis=0).tolist()
+    features = tuple(
+        replace(feature, nullable=may_be_missing, binary=feature.binary and is_binary)
+        for feature, may_be_missing, is_binary in zip(schema.features, nullable, binary, strict=True)
+    )
+    spare = schema.spare_columns | ({data.id_column: ID_COLUMN} if data.id_column else {})
+    return replace(data, schema=replace(schema, features=features, spare_columns=spare))
+
+
+def ordinary_row(data: Dataset) -> Floats:
+    """A known category, or the commonest number, in each column."""
+    row = np.zeros(data.X.shape[1])
+    for column, feature in enumerate(data.schema.features):
+        values, counts = np.unique(data.X[~np.isnan(data.X[:, column]), column], return_counts=True)
+        if len(values) and not feature.categories:
+            row[column] = values[counts.argmax()]
+    return row

@@ -1,0 +1,128 @@
+"""Importing as a whole job: from a fitted classifier and rows that it never saw, to a stored version."""
+
+import io
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import onnx
+from sklearn.pipeline import Pipeline
+
+from paceptron.arrays import Floats, Mask
+from paceptron.errors import InvalidInput, PaceptronError, Unreadable, Unsupported
+from paceptron.guarantees.release import Release
+from paceptron.inputs.dataset import Dataset
+from paceptron.inputs.labelled import Data
+from paceptron.learning.importing.draft import Draft
+from paceptron.learning.importing.feeding import draft_of_onnx
+from paceptron.learning.importing.held_out import Heading, HeldOut, ordinary_row, tightened
+from paceptron.learning.importing.onnx_files import columns_of_inputs, read_onnx
+from paceptron.learning.importing.originals import Original, check_classifier, unpickled
+from paceptron.learning.importing.pipelines import draft_of_estimator
+from paceptron.learning.importing.scores import scoring_graph
+from paceptron.learning.jobs import adopt, as_list
+from paceptron.model import Model
+from paceptron.model.report import Method
+from paceptron.scorers.graph import Graph
+from paceptron.scorers.shapley import background_of
+from paceptron.store import check_name
+from paceptron.tables.options import ReadOptions
+
+ALGORITHM = "imported"
+
+
+def import_model(name: str, estimator: Any, data: Data, target: str | int, **options: Any) -> Model:
+    """Certify a fitted classifier on rows that it never saw, store it, and make it live.
+
+    `estimator` is a scikit-learn classifier or pipeline, an ONNX model, or the path of a .joblib, .pkl or
+    .onnx file. Loading a pickle runs whatever code it holds, so give only a file that you trust.
+    The keywords are the flags of `paceptron import`, such as `models`, `stage` and `recall`.
+    """
+    return imported(name, estimator, data, target, **options).model
+
+
+def imported(
+    name: str,
+    estimator: Any,
+    data: Data,
+    target: str | int,
+    *,
+    group: str | int | None = None,
+    ignore: str | Sequence[str] = (),
+    label: str | Sequence[str] = (),
+    encoding: str | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    **options: Any,
+) -> Release:
+    check_name(name)
+    estimator, caveat = _loaded(estimator)
+    rows = HeldOut(data, str(target), None if group is None else str(group), as_list(ignore), as_list(label), ReadOptions(encoding, sheet, decimal))
+    if isinstance(estimator, onnx.ModelProto):
+        return adopt(name, *_from_onnx(estimator, rows), **options)
+    try:
+        scorer, method, dataset = _from_estimator(estimator, rows)
+    except PaceptronError as error:
+        error.args = (f"{error.args[0]} {caveat}".strip(),)
+        raise
+    if caveat:
+        dataset = replace(dataset, notes=(*dataset.notes, caveat), warnings=(*dataset.warnings, caveat))
+    pickled = io.BytesIO()
+    joblib.dump(estimator, pickled, compress=3)
+    return adopt(name, scorer, method, dataset, estimator=pickled.getvalue(), **options)
+
+
+def _loaded(estimator: Any) -> tuple[Any, str]:
+    if isinstance(estimator, onnx.ModelProto):
+        return read_onnx(estimator.SerializeToString()), ""
+    if not isinstance(estimator, str | os.PathLike):
+        return estimator, ""
+    path = Path(estimator)
+    if path.suffix.lower() in (".joblib", ".pkl", ".pickle"):
+        return unpickled(path)
+    if path.suffix.lower() != ".onnx":  # so that no file is unpickled by mistake
+        raise Unsupported(f"Expected a model in a .joblib, .pkl or .onnx file, got {path}.")
+    try:
+        return read_onnx(path.read_bytes()), ""
+    except OSError as error:
+        raise Unreadable(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _from_estimator(estimator: Any, rows: HeldOut) -> tuple[Graph, Method, Dataset]:
+    check_classifier(estimator)
+    draft = draft_of_estimator(estimator)
+    heading = rows.heading(getattr(estimator, "feature_names_in_", None), estimator.n_features_in_)
+    original = Original(estimator, draft)
+    scorer, data = _scorer(draft, rows, heading, original)
+    conversion = original.compared_with(data.X, scorer.scores(data.X))
+    model = getattr(estimator, "best_estimator_", estimator)
+    kind = f"{type(model[-1]).__name__} in a pipeline" if isinstance(model, Pipeline) else type(model).__name__
+    return scorer, Method(algorithm=ALGORITHM, recipe=f"imported {kind}", conversion=conversion), data
+
+
+def _from_onnx(model: onnx.ModelProto, rows: HeldOut) -> tuple[Graph, Method, Dataset]:
+    heading = rows.heading(*columns_of_inputs(model))
+    scorer, data = _scorer(draft_of_onnx(model, heading.cells), rows, heading, None)
+    return scorer, Method(algorithm=ALGORITHM, recipe="imported ONNX graph"), data
+
+
+def _scorer(draft: Draft, rows: HeldOut, heading: Heading, original: Original | None) -> tuple[Graph, Dataset]:
+    """The finished graph, and the rows under a schema that takes only what the graph can answer."""
+    data = rows.read(heading.schema(draft))
+    graph = scoring_graph(draft, data.X)
+    trial = Graph(graph, ordinary_row(data)[None])
+
+    def answered(X: Floats) -> Mask:
+        scored: Mask = np.isfinite(trial.unchecked_scores(X)).all(axis=1)
+        if original and scored.any():
+            scored[scored] = original.takes(X[scored])
+        return scored
+
+    data = tightened(data, answered)
+    if any(data.schema.faults(data.X)):
+        rows.read(data.schema)  # which fails, and names the rows as the file numbers them
+    return Graph(graph, background_of(data.X, seed=0)), replace(data, notes=(*heading.notes(), *data.notes))

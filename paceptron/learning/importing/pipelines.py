@@ -1,0 +1,150 @@
+"""A scikit-learn classifier or pipeline as a graph, a step at a time, so that a step which fails has a name."""
+
+import copy
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+    VotingClassifier,
+)
+from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    KBinsDiscretizer,
+    OneHotEncoder,
+    OrdinalEncoder,
+    TargetEncoder,
+)
+from sklearn.tree import DecisionTreeClassifier
+
+from paceptron.errors import PaceptronError, Unsupported, quoted
+from paceptron.learning.graphs import trees
+from paceptron.learning.graphs.builder import DOUBLE, Builder
+from paceptron.learning.importing import converters, encoders
+from paceptron.learning.importing.columns import Column, columns_of, joined, source_columns
+from paceptron.learning.importing.draft import Draft, Outputs, Source
+
+FUNCTIONS = {np.log: "Log", np.sqrt: "Sqrt", np.exp: "Exp", np.abs: "Abs", np.tanh: "Tanh"}
+BOOSTERS = ("lightgbm", "xgboost")
+
+
+def draft_of_estimator(estimator: Any) -> Draft:
+    graph, sources = Builder(), [Source() for _ in range(estimator.n_features_in_)]
+    with warnings.catch_warnings(action="ignore"):  # they are about our trial rows, not the user's
+        outputs = _classify(graph, "", estimator, source_columns(sources))
+    return Draft(graph, sources, outputs, list(estimator.classes_))
+
+
+@contextmanager
+def _naming(name: str, step: Any) -> Iterator[None]:
+    try:
+        yield
+    except PaceptronError:
+        raise
+    except Exception as error:  # a converter may raise anything
+        kind = type(step).__name__
+        cause = str(error).partition("\n")[0][:300].rstrip(".") or type(error).__name__
+        subject = f"The step {quoted(name)} ({kind})" if name else f"The {kind}"
+        raise Unsupported(
+            f"{subject} cannot be converted: {cause}. "
+            "Fit the model without it, or convert the model yourself and import the .onnx file."
+        ) from error
+
+
+def _classify(graph: Builder, name: str, step: Any, columns: Sequence[Column]) -> Outputs:
+    with _naming(name, step):
+        if hasattr(step, "best_estimator_"):
+            return _classify(graph, name, step.best_estimator_, columns)
+        if isinstance(step, FrozenEstimator):
+            return _classify(graph, name, step.estimator, columns)
+        if isinstance(step, Pipeline):
+            return _classify(graph, *step.steps[-1], _chain(graph, step.steps[:-1], columns))
+        if isinstance(step, VotingClassifier) and step.voting == "soft":
+            return _vote(graph, step, columns)
+        if isinstance(step, DecisionTreeClassifier | RandomForestClassifier | ExtraTreesClassifier):
+            return Outputs(trees.forest_probabilities(graph, joined(graph, columns), step))
+        if isinstance(step, HistGradientBoostingClassifier):
+            if step.is_categorical_ is not None:  # it then encodes those columns itself, and puts them first
+                texts = [column for column, is_text in zip(columns, step.is_categorical_, strict=True) if is_text]
+                numbers = [column for column, is_text in zip(columns, step.is_categorical_, strict=True) if not is_text]
+                columns = encoders.encoded(graph, step._preprocessor["encoder"], texts) + numbers
+            return Outputs(trees.boosted_probabilities(graph, joined(graph, columns), step))
+        if type(step).__module__.startswith(BOOSTERS):
+            raise NotImplementedError("it is not scikit-learn's, and onnxmltools is what converts it")
+        return converters.classified(graph, step, columns)
+
+
+def _vote(graph: Builder, voting: Any, columns: Sequence[Column]) -> Outputs:
+    weights = np.ones(len(voting.estimators)) if voting.weights is None else np.array(voting.weights, float)
+    votes, total = [], 0.0
+    for (name, member), weight in zip(voting.named_estimators_.items(), weights, strict=True):
+        if member != "drop" and (scores := _classify(graph, name, member, columns).scores):
+            votes.append(graph.op("Mul", graph.cast(scores, DOUBLE), weight))
+            total += weight
+    return Outputs(graph.op("Div", graph.op("Sum", *votes), total))
+
+
+def _chain(graph: Builder, steps: Sequence[tuple[str, Any]], columns: Sequence[Column]) -> list[Column]:
+    for name, step in steps:
+        if not hasattr(step, "fit_resample"):  # imbalanced-learn's samplers act only in fitting
+            columns = _transform(graph, name, step, columns)
+    return list(columns)
+
+
+def _transform(graph: Builder, name: str, step: Any, columns: Sequence[Column]) -> list[Column]:
+    if step == "drop" or not columns:
+        return []
+    if step is None or step == "passthrough":
+        return list(columns)
+    with _naming(name, step):
+        if isinstance(step, Pipeline):
+            return _chain(graph, step.steps, columns)
+        if isinstance(step, ColumnTransformer | FeatureUnion):
+            return _branches(graph, step, columns)
+        if isinstance(step, SimpleImputer):
+            return encoders.imputed(graph, step, columns)
+        if isinstance(step, OneHotEncoder | OrdinalEncoder | TargetEncoder):
+            return encoders.encoded(graph, step, columns)
+        if isinstance(step, FunctionTransformer):
+            return _function(graph, step, columns)
+        if isinstance(step, KBinsDiscretizer) and step.encode == "onehot":
+            step = copy.copy(step).set_params(encode="onehot-dense")  # skl2onnx refuses sparse output
+        return converters.transformed(graph, step, columns)
+
+
+def _branches(graph: Builder, step: Any, columns: Sequence[Column]) -> list[Column]:
+    if isinstance(step, FeatureUnion):
+        branches = [(name, branch, columns) for name, branch in step.transformer_list]
+    else:
+        branches = [
+            (name, branch, [columns[index] for index in step._transformer_to_input_indices[name]])
+            for name, branch, _ in step.transformers_
+        ]
+    result = []
+    for name, branch, given in branches:
+        made = _transform(graph, name, branch, given)
+        if made and name in (step.transformer_weights or {}):
+            weighted = graph.op("Mul", joined(graph, made), float(step.transformer_weights[name]))
+            made = columns_of(weighted, len(made))
+        result += made
+    return result
+
+
+def _function(graph: Builder, step: Any, columns: Sequence[Column]) -> list[Column]:
+    if step.func is None:
+        return list(columns)
+    rows = joined(graph, columns)
+    if step.func is np.log1p:
+        return columns_of(graph.op("Log", graph.op("Add", rows, 1.0)), len(columns))
+    if step.func not in FUNCTIONS:
+        raise NotImplementedError("it calls Python code, which a graph cannot hold")
+    return columns_of(graph.op(FUNCTIONS[step.func], rows), len(columns))
