@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from joblib import parallel_config
@@ -17,6 +17,7 @@ from paceptron.model.decision import top_class
 from paceptron.scorers.halfspace import Halfspace
 
 Progress = Callable[[str], None]
+C = TypeVar("C", covariant=True)
 
 # Candidates are compared on at most this many real rows, which bounds the time that a large table takes.
 MAX_SELECTION_ROWS = 12_000
@@ -46,14 +47,23 @@ class Fitted:
 
 
 @dataclass(frozen=True)
-class Choice:
-    candidate: Candidate | Classic
+class Choice(Generic[C]):
+    """A candidate, and how it did on rows that it was not fitted on."""
+
+    candidate: C
     temperature: float
     accuracy: float
     brier: float
 
 
-def _spread(values: Floats, trained: Indices, n_classes: int, penalty: float) -> Floats:
+def judged(candidate: Any, scores: Floats, y: Indices, n_rows: int) -> Choice[Any]:
+    """`scores` are out of fold, and those of `n_rows` different rows."""
+    temperature = fit_temperature(scores, y, n_rows)
+    accuracy = float(np.mean(top_class(scores) == y))
+    return Choice(candidate, temperature, accuracy, brier_score(scores / temperature, y))
+
+
+def widened(values: Floats, trained: Indices, n_classes: int, penalty: float) -> Floats:
     """Widen the last axis from the `trained` classes to all. The others take the mean less `penalty`."""
     wide: Floats = np.repeat(values.mean(axis=-1, keepdims=True) - penalty, n_classes, axis=-1)
     wide[..., trained] = values
@@ -62,7 +72,7 @@ def _spread(values: Floats, trained: Indices, n_classes: int, penalty: float) ->
 
 def _constant(Z: Floats, y: Indices, n_classes: int) -> Fitted:
     """What rows of a single class teach."""
-    bias = _spread(np.zeros(1), y[:1], n_classes, UNTRAINED_PENALTY)
+    bias = widened(np.zeros(1), y[:1], n_classes, UNTRAINED_PENALTY)
     halfspace = Halfspace(np.zeros((Z.shape[1], n_classes)), bias, np.empty((0, Z.shape[1])), np.array(0.0))
     return Fitted([("perceptron", DummyClassifier().fit(Z, y))], halfspace, 0)
 
@@ -72,8 +82,8 @@ def _export(classifier: Any, lift: Any, n_classes: int) -> Halfspace:
     if len(bias) == 1:
         weights, bias = np.hstack([-weights, weights]), np.hstack([-bias, bias])
     if len(bias) < n_classes:
-        weights = _spread(weights, classifier.classes_, n_classes, 0)
-        bias = _spread(bias, classifier.classes_, n_classes, UNTRAINED_PENALTY)
+        weights = widened(weights, classifier.classes_, n_classes, 0)
+        bias = widened(bias, classifier.classes_, n_classes, UNTRAINED_PENALTY)
     if lift is None:
         return Halfspace(np.ascontiguousarray(weights), bias, np.empty((0, len(weights))), np.array(0.0))
     return Halfspace(lift.normalization_.T @ weights, bias, lift.components_, np.array(lift.gamma))
@@ -103,7 +113,7 @@ def fit_each(
             yield Fitted([*steps, ("perceptron", classifier)], halfspace, int(classifier.n_iter_))
 
 
-def _rounds(
+def rounds(
     recipe: Recipe, examples: Examples, seed: int, most_rows: int
 ) -> Iterator[tuple[Indices, Indices]]:
     """The rows to fit on and the real rows to score, for each fold of each repeat."""
@@ -124,12 +134,12 @@ def _rounds(
 
 def cross_validate(
     recipe: Recipe, examples: Examples, seed: int, progress: Progress, most_rows: int = MAX_SELECTION_ROWS
-) -> list[Choice]:
+) -> list[Choice[Candidate | Classic]]:
     """How each candidate does on training rows that it was not fitted on, and its temperature there."""
     Z, y = examples.Z, examples.y
     scores: list[list[Floats]] = [[] for _ in recipe.candidates]
     scored = []
-    for number, (fit_on, score_on) in enumerate(_rounds(recipe, examples, seed, most_rows)):
+    for number, (fit_on, score_on) in enumerate(rounds(recipe, examples, seed, most_rows)):
         if number % recipe.repeats == 0:
             progress(f"cross-validating, {number // recipe.repeats + 1} of {recipe.folds}")
         scored.append(score_on)
@@ -140,9 +150,7 @@ def cross_validate(
     if not scored:  # every class has one row, or one group
         return []
     truth = y[np.concatenate(scored)]
-    choices = []
-    for candidate, pooled in zip(recipe.candidates, map(np.vstack, scores), strict=True):
-        temperature = fit_temperature(pooled, truth, len(truth) // recipe.repeats)
-        accuracy = float(np.mean(top_class(pooled) == truth))
-        choices.append(Choice(candidate, temperature, accuracy, brier_score(pooled / temperature, truth)))
-    return choices
+    return [
+        judged(candidate, np.vstack(found), truth, len(truth) // recipe.repeats)
+        for candidate, found in zip(recipe.candidates, scores, strict=True)
+    ]

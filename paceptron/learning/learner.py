@@ -1,6 +1,7 @@
 """From training rows to a scorer. It never sees a held-out row."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
@@ -15,9 +16,12 @@ from paceptron.learning.fitting import (
     Progress,
     cross_validate,
     fit_each,
+    rounds,
 )
-from paceptron.learning.recipe import CLASSIC, Classic, Recipe, table_recipe
-from paceptron.learning.scaling import fit_scaling
+from paceptron.learning.recipe import CLASSIC, Candidate, Classic, Recipe, table_recipe
+from paceptron.learning.scaling import fit_scaling, ordering_steps
+from paceptron.learning.members import LARGE_ROWS
+from paceptron.learning.committee import Committee, cross_validate_committee, fit_committee
 from paceptron.model.decision import top_class
 from paceptron.model.report import Method, Trial
 from paceptron.model.schema import Schema
@@ -25,6 +29,10 @@ from paceptron.model.warnings import Envelope
 from paceptron.scorers import Scorer
 from paceptron.scorers.encoder import Encoder
 from paceptron.scorers.perceptron import Perceptron
+from paceptron.scorers.graph import Graph
+from paceptron.scorers.shapley import background_of
+
+LEAST_COMMITTEE_ROWS = 50  # fewer say too little of how its members should be weighed
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +42,7 @@ class Learned:
     encoder: Encoder
     envelope: Envelope
     method: Method
-    estimator: Pipeline  # the same scorer, for scikit-learn
+    estimator: Pipeline | None  # the same scorer, for scikit-learn
 
 
 def accuracy(scorer: Scorer, X: Floats, y: Indices) -> float:
@@ -52,34 +60,59 @@ def learn(
     trees: bool = False,
     groups: Indices | None = None,
 ) -> Learned:
-    """Choose between the candidates of `recipe`, or of the one for any table, and fit the best."""
-    scaling = fit_scaling(schema, X)
-    recipe = recipe or table_recipe(scaling.encoder(X), len(schema.classes))
-    examples = _examples(recipe, scaling.encoder, X, y, seed, len(schema.classes), groups)
-    choices = cross_validate(recipe, examples, seed, progress)
-    chosen = min(choices, key=lambda choice: choice.brier, default=Choice(recipe.candidates[0], 1, 0, 0))
-    if (
-        choices and len(y) > MAX_SELECTION_ROWS
-    ):  # scores grow with the rows fitted on, so the temperature needs them all
-        (chosen,) = cross_validate(
-            replace(recipe, candidates=[chosen.candidate]), examples, seed, progress, len(y)
-        )
-    progress(f"fitting the {chosen.candidate}")
-    (fitted,) = fit_each([chosen.candidate], examples.Z, examples.y, examples.n_classes, seed)
+    """Choose between the candidates of `recipe`, or of the one for any table, and fit the best.
 
-    scorer = Perceptron(scaling.encoder, fitted.halfspace)
-    method = replace(_method(chosen, choices, fitted), n_train=len(y), train_score=accuracy(scorer, X, y))
-    last = fitted.steps[-1][1]
-    last.classes_ = np.array(schema.classes)[last.classes_]  # so that the pipeline answers with labels
-    estimator = Pipeline([("scale", scaling.transformer), *fitted.steps])
+    `trees` adds the committee to the candidates for any table. The rows of a group stay in one fold.
+    """
+    scaling, n_classes = fit_scaling(schema, X), len(schema.classes)
+    trees = trees and recipe is None and len(y) >= LEAST_COMMITTEE_ROWS
+    recipe = recipe or table_recipe(scaling.encoder(X), n_classes, beside_trees=trees)
+    examples = _examples(recipe, scaling.encoder, X, y, seed, n_classes, groups)
+    choices: list[Choice[Any]] = [*cross_validate(recipe, examples, seed, progress)]
+    if trees:
+        choices += _committee_choices(recipe, examples, seed, progress)
+    untried = Choice(recipe.candidates[0], temperature=1, accuracy=0, brier=0)
+    chosen = min(choices, key=lambda choice: choice.brier, default=untried)
+
+    scorer: Scorer
+    if isinstance(chosen.candidate, Committee):
+        progress("fitting the committee")
+        graph, steps = fit_committee(chosen.candidate, examples, scaling.encoder, X.shape[1])
+        scorer = Graph(graph, background_of(X, seed))
+        method = Method(algorithm="committee", recipe=str(chosen.candidate))
+    else:
+        # Scores grow with the rows fitted on, so the temperature needs them all.
+        if choices and len(y) > MAX_SELECTION_ROWS:
+            alone = replace(recipe, candidates=[chosen.candidate])
+            (chosen,) = cross_validate(alone, examples, seed, progress, len(y))
+        progress(f"fitting the {chosen.candidate}")
+        (fitted,) = fit_each([chosen.candidate], examples.Z, examples.y, n_classes, seed)
+        scorer, steps = Perceptron(scaling.encoder, fitted.halfspace), fitted.steps
+        method = _perceptron_method(chosen.candidate, fitted)
+
+    trials = [Trial(str(choice.candidate), choice.accuracy, choice.brier) for choice in choices]
+    method = replace(method, n_train=len(y), train_score=accuracy(scorer, X, y), cross_validation=trials)
+    estimator = Pipeline([*ordering_steps(schema), ("scale", scaling.transformer), *steps])
+    estimator[-1].classes_ = np.array(schema.classes)[estimator[-1].classes_]  # so that it answers with labels
     return Learned(scorer, chosen.temperature, scaling.encoder, fit_envelope(examples.Z), method, estimator)
 
 
+def _committee_choices(recipe: Recipe, examples: Examples, seed: int, progress: Progress) -> list[Choice[Committee]]:
+    """The committee's trial, unless no fold leaves two classes to fit on.
+
+    Its members gain unequally from more rows, so a large table gives it one fold of all the rows.
+    """
+    folds = [fold for fold in rounds(recipe, examples, seed, examples.n_real) if np.ptp(examples.y[fold[0]])]
+    if examples.n_real > LARGE_ROWS:
+        folds = folds[:1]
+    return [cross_validate_committee(examples, folds, seed, progress)] if folds else []
+
+
 def learn_baseline(
-    encoder: Encoder, X: Floats, y: Indices, seed: int, n_classes: int | None = None
+    encoder: Encoder, X: Floats, y: Indices, seed: int, n_classes: int
 ) -> tuple[Scorer, int]:
     """scikit-learn's classic perceptron on the same scaling, and its passes."""
-    (fitted,) = fit_each(CLASSIC.candidates, encoder(X), y, n_classes or int(y.max()) + 1, seed)
+    (fitted,) = fit_each(CLASSIC.candidates, encoder(X), y, n_classes, seed)
     return Perceptron(encoder, fitted.halfspace), fitted.passes
 
 
@@ -93,16 +126,15 @@ def _examples(
     return Examples(encoder(rows), labels, origins, len(y), n_classes, groups)
 
 
-def _method(chosen: Choice, choices: list[Choice], fitted: Fitted) -> Method:
+def _perceptron_method(candidate: Candidate | Classic, fitted: Fitted) -> Method:
     stopped_by = "the fixed number of passes of the candidate that cross-validation chose"
     algorithm = "lifted" if fitted.halfspace.lifted else "averaged"
-    if isinstance(chosen.candidate, Classic):
+    if isinstance(candidate, Classic):
         algorithm = "classic"
         stopped_by = "scikit-learn's rule, which is not convergence: five passes with no gain, or 1000 in all"
     return Method(
         algorithm=algorithm,
-        recipe=str(chosen.candidate),
+        recipe=str(candidate),
         training_iterations=fitted.passes,
         stopped_by=stopped_by,
-        cross_validation=[Trial(str(choice.candidate), choice.accuracy, choice.brier) for choice in choices],
     )

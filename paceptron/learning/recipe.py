@@ -83,13 +83,19 @@ class Recipe:
 CLASSIC = Recipe([Classic()])
 
 
-def table_recipe(Z: Floats, n_classes: int) -> Recipe:
-    """Plain and lifted candidates for any table, given its scaled training rows."""
+def table_recipe(Z: Floats, n_classes: int, beside_trees: bool = False) -> Recipe:
+    """Plain and lifted candidates for any table, given its scaled training rows.
+
+    Beside the committee there are fewer, since a lift seldom beats it, and takes as long to try.
+    """
     passes = int(np.clip(100_000 // len(Z), 10, 50))
     spread = max(float(Z.var(axis=0).sum()), 1.0)
     # With fixed steps, a class that nowhere outnumbers all the rest learns only to say no.
     relaxed = n_classes > 2
     plain = [Candidate(step / spread, passes, None, relaxed) for step in (0.03, 0.3, 3)]
+    if beside_trees:
+        lifted = [Candidate(step, passes, Lift(512, 1 / spread), relaxed) for step in (0.03, 0.3)]
+        return Recipe(plain + lifted, folds=4)
     lifts = [Lift(768, width / spread) for width in (0.3, 1, 3)]
     lifted = [Candidate(step, passes, lift, relaxed) for lift in lifts for step in (0.003, 0.03, 0.3, 3)]
     return Recipe(plain + lifted, folds=5 if len(Z) < 5000 else 3, repeats=3 if len(Z) < 400 else 1)

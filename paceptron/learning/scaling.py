@@ -9,7 +9,7 @@ from sklearn.base import TransformerMixin
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncoder, StandardScaler
 
 from paceptron.arrays import Floats
 from paceptron.model.schema import Schema
@@ -31,6 +31,18 @@ def spelled_out(schema: Schema, X: Floats) -> NDArray[Any]:
         names = np.array([*schema.features[column].categories, None], dtype=object)
         rows[:, column] = names[np.nan_to_num(X[:, column], nan=-1).astype(int)]
     return rows
+
+
+def ordering_steps(schema: Schema) -> list[tuple[str, Any]]:
+    """A first step that takes a DataFrame's columns by the training file's names, and an array's as they come."""
+    if not schema.spare_columns:  # only a user's table has them, and so names that the user knows
+        return []
+    width = len(schema.features)
+    order = ColumnTransformer([("features", FunctionTransformer(np.asarray), list(range(width)))])
+    order.fit(np.zeros((1, width)))
+    if any(name != f"column_{schema.layouts[0].index(name) + 1}" for name in schema.names):  # it had a header
+        order.feature_names_in_ = np.array([(*f.aliases, f.name)[0] for f in schema.features], object)
+    return [("order", order)]
 
 
 def _numbers(offset: Floats, scale: Floats) -> Encoder:

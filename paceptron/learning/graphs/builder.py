@@ -59,6 +59,10 @@ class Builder:
     def affine(self, tensor: str, weights: ArrayLike, bias: ArrayLike) -> str:
         return self.op("Add", self.op("MatMul", tensor, weights), bias)
 
+    def softmax(self, logits: str, n_classes: int) -> str:
+        """Probabilities from a logit for each class or, of two classes, for the second alone."""
+        return self.op("Softmax", self.op("Mul", logits, [-0.5, 0.5]) if n_classes == 2 else logits, axis=1)
+
     def look_up(self, tensor: str, keys: Sequence[float], values: Sequence[int], default: int) -> str:
         """For each number, the value beside its key. NaN may be a key."""
         return self.op(

@@ -65,9 +65,7 @@ def boosted_probabilities(graph: Builder, rows: str, booster: Any) -> str:
         for predictor, output in zip(iteration, outputs, strict=True)
     ]
     logits = graph.op("Add", _sum_of(graph, memberships.added_to(graph, rows), trees), booster._baseline_prediction)
-    if len(outputs) == 1:
-        logits = graph.op("Mul", logits, [-0.5, 0.5])
-    return graph.op("Softmax", logits, axis=1)
+    return graph.softmax(logits, len(booster.classes_))
 
 
 class _Memberships:

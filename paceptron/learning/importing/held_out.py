@@ -9,9 +9,10 @@ import numpy as np
 from paceptron.arrays import Floats, Mask
 from paceptron.errors import InvalidInput, quoted
 from paceptron.inputs.dataset import Dataset
-from paceptron.inputs.labelled import Data, read_labelled, source_of_data, title_of
+from paceptron.inputs.labelled import read_labelled
+from paceptron.inputs.sources import Data, title_of
 from paceptron.learning.importing.draft import Draft
-from paceptron.learning.table import open_with_target
+from paceptron.learning.opening import open_with_target
 from paceptron.model.cells import as_text
 from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, OTHER_COLUMN, Feature, Schema, folded
 from paceptron.tables.header import spelled
@@ -89,8 +90,8 @@ class HeldOut:
 
     def heading(self, own_names: Sequence[str] | None, width: int) -> Heading:
         ignore = [*self.ignore, *filter(None, [self.group])]
-        with source_of_data(self.data) as source:
-            return Heading(*open_with_target(source, self.target, self.reading), own_names, width, ignore)
+        with open_with_target(self.data, self.target, self.reading) as (table, label_column):
+            return Heading(table, label_column, own_names, width, ignore)
 
     def read(self, schema: Schema) -> Dataset:
         data = read_labelled(self.data, schema, self.target, self.meanings, group=self.group, reading=self.reading)

@@ -16,7 +16,7 @@ from paceptron.arrays import Floats, Mask
 from paceptron.errors import InvalidInput, PaceptronError, Unreadable, Unsupported
 from paceptron.guarantees.release import Release
 from paceptron.inputs.dataset import Dataset
-from paceptron.inputs.labelled import Data
+from paceptron.inputs.sources import Data
 from paceptron.learning.importing.draft import Draft
 from paceptron.learning.importing.feeding import draft_of_onnx
 from paceptron.learning.importing.held_out import Heading, HeldOut, ordinary_row, tightened

@@ -23,6 +23,8 @@ def scoring_graph(draft: Draft, X: Floats) -> bytes:
         scores = _led_by_label(draft, draft.outputs.label, scores, X)
     if not scores:
         raise Unsupported(f"Expected a label, or a score for each of the model's {len(draft.classes)} classes.")
+    # Taking the mean away changes no probability, and lets an explanation show evidence against other classes.
+    scores = draft.graph.op("Sub", scores, draft.graph.op("ReduceMean", scores, [1]))
     return draft.finish(draft.graph.op("Add", scores, draft.spoiler) if draft.spoiler else scores)
 
 
