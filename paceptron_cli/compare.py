@@ -1,6 +1,6 @@
 """Reproduce the paper's scores, and compare ours with the usual classifiers.
 
-Trains anew on each of several stratified 60:40 splits, and stores nothing.
+Trains anew on each of several splits, made as `train` makes them, and stores nothing.
 """
 
 import argparse
@@ -12,17 +12,19 @@ from paceptron_cli.arguments import add_table, whole_number
 from paceptron_cli.columns import aligned
 from paceptron_cli.sources import SHIPPED, source
 
+EXAMPLE = "paceptron compare --data customers.csv --target churned"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help="default: digit and tumor")
     add_table(parser)
-    parser.add_argument("--splits", type=whole_number(1), metavar="N", help="default: 20, and 3 for digit")
+    parser.add_argument("--splits", type=whole_number(1), metavar="N", help="default: 20 for tumor, else 3")
 
 
 def run(args: argparse.Namespace) -> None:
     from paceptron.learning.comparison import compare
 
-    names = args.names or ([args.data.stem] if args.data else SHIPPED)
+    names = args.names or ([args.data[0].stem] if args.data else SHIPPED)
     sources = {name: source(name, args) for name in names}
     if not args.data:
         from training.paper import paper_scores
@@ -32,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
             aligned([("data", "paper", "reproduced", "method (the paper gives no split)"), *rows]), end="\n\n"
         )
     for name, (data, recipe) in sources.items():
-        splits = args.splits or (3 if recipe and recipe.augment else 20)
+        splits = args.splits or (20 if recipe and not recipe.augment else 3)
         figures = compare(data, recipe, splits, partial(print, f"{name}:", file=sys.stderr))
         lines = [
             [key, *(f"{f(found):.4f}" for f in (fmean, pstdev, min, max))] for key, found in figures.items()

@@ -43,6 +43,13 @@ class Committee:
         return f"committee of {', '.join(parts)}"
 
 
+@dataclass(frozen=True, eq=False)
+class FittedCommittee:
+    graph: bytes
+    steps: list[tuple[str, Any]]  # the same, for a scikit-learn pipeline
+    passes: int  # the most that any member took
+
+
 def cross_validate_committee(
     examples: Examples, rounds: Sequence[tuple[Indices, Indices]], seed: int, progress: Progress
 ) -> Choice[Committee]:
@@ -84,8 +91,7 @@ def _weights(opinions: Floats, y: Indices) -> Floats:
     return weights
 
 
-def fit_committee(committee: Committee, examples: Examples, encoder: Encoder, width: int) -> tuple[bytes, list[tuple[str, Any]]]:
-    """The fitted committee as a graph on rows of that width, and as the steps of a scikit-learn pipeline."""
+def fit_committee(committee: Committee, examples: Examples, encoder: Encoder, width: int) -> FittedCommittee:
     members = _fitted(committee.members, examples.Z, examples.y)
     classes = members[0].classes_
     # Each class's score is taken from the mean of all, so that two classes score -s and s as a perceptron's do.
@@ -104,12 +110,14 @@ def fit_committee(committee: Committee, examples: Examples, encoder: Encoder, wi
     vote = LogisticRegression()
     vote.coef_ = sums.T if len(classes) > 2 else np.diff(sums).T
     vote.intercept_, vote.classes_, vote.n_features_in_ = np.zeros(len(vote.coef_)), classes, len(sums)
-    return graph.finish(scores, width), [
+    steps = [
         ("members", VotingClassifier(frozen, voting="soft").fit(examples.Z, examples.y)),
         ("smooth", FunctionTransformer(partial(np.add, SMOOTHING))),
         ("log", FunctionTransformer(np.log)),
         ("vote", vote),
     ]
+    passes = max(int(np.max(getattr(member, "n_iter_", 1))) for member in members)
+    return FittedCommittee(graph.finish(scores, width), steps, passes)
 
 
 def _encoded(graph: Builder, encoder: Encoder) -> str:

@@ -8,6 +8,7 @@ from sklearn.pipeline import Pipeline
 
 from paceptron.arrays import Floats, Indices
 from paceptron.learning.calibration import fit_envelope
+from paceptron.learning.committee import Committee, cross_validate_committee, fit_committee
 from paceptron.learning.fitting import (
     MAX_SELECTION_ROWS,
     Choice,
@@ -18,18 +19,17 @@ from paceptron.learning.fitting import (
     fit_each,
     rounds,
 )
+from paceptron.learning.members import LARGE_ROWS
 from paceptron.learning.recipe import CLASSIC, Candidate, Classic, Recipe, table_recipe
 from paceptron.learning.scaling import fit_scaling, ordering_steps
-from paceptron.learning.members import LARGE_ROWS
-from paceptron.learning.committee import Committee, cross_validate_committee, fit_committee
 from paceptron.model.decision import top_class
 from paceptron.model.report import Method, Trial
 from paceptron.model.schema import Schema
 from paceptron.model.warnings import Envelope
 from paceptron.scorers import Scorer
 from paceptron.scorers.encoder import Encoder
-from paceptron.scorers.perceptron import Perceptron
 from paceptron.scorers.graph import Graph
+from paceptron.scorers.perceptron import Perceptron
 from paceptron.scorers.shapley import background_of
 
 LEAST_COMMITTEE_ROWS = 50  # fewer say too little of how its members should be weighed
@@ -77,9 +77,9 @@ def learn(
     scorer: Scorer
     if isinstance(chosen.candidate, Committee):
         progress("fitting the committee")
-        graph, steps = fit_committee(chosen.candidate, examples, scaling.encoder, X.shape[1])
-        scorer = Graph(graph, background_of(X, seed))
-        method = Method(algorithm="committee", recipe=str(chosen.candidate))
+        committee = fit_committee(chosen.candidate, examples, scaling.encoder, X.shape[1])
+        scorer, steps = Graph(committee.graph, background_of(X, seed)), committee.steps
+        method = Method(algorithm="committee", recipe=str(chosen.candidate), training_iterations=committee.passes, stopped_by="each member's own limit on its passes; these are the most that any took")
     else:
         # Scores grow with the rows fitted on, so the temperature needs them all.
         if choices and len(y) > MAX_SELECTION_ROWS:

@@ -77,4 +77,4 @@ def fit_scaling(schema: Schema, X: Floats, *, every_category: bool = False) -> S
             numbers, [np.nan] * len(numbers), imputer.statistics_, scaler.mean_, scaler.scale_, strict=True
         )
     source, *arrays = np.array(inputs, dtype=float).T.copy()
-    return Scaling(columns, Encoder(source.astype(np.intp), *arrays))
+    return Scaling(columns, Encoder(source.astype(np.intp), *arrays).with_mix(X))

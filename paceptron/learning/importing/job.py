@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import onnx
 from sklearn.pipeline import Pipeline
 
 from paceptron.arrays import Floats, Mask
-from paceptron.errors import InvalidInput, PaceptronError, Unreadable, Unsupported
+from paceptron.errors import PaceptronError, Unreadable, Unsupported
 from paceptron.guarantees.release import Release
 from paceptron.inputs.dataset import Dataset
 from paceptron.inputs.sources import Data
@@ -24,7 +24,8 @@ from paceptron.learning.importing.onnx_files import columns_of_inputs, read_onnx
 from paceptron.learning.importing.originals import Original, check_classifier, unpickled
 from paceptron.learning.importing.pipelines import draft_of_estimator
 from paceptron.learning.importing.scores import scoring_graph
-from paceptron.learning.jobs import adopt, as_list
+from paceptron.learning.jobs import _names as as_list
+from paceptron.learning.jobs import adopt
 from paceptron.model import Model
 from paceptron.model.report import Method
 from paceptron.scorers.graph import Graph
