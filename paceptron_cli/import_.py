@@ -17,13 +17,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", help="lower-case letters, digits, - and _")
     parser.add_argument("file", type=Path, metavar="MODEL_FILE", help=".joblib, .pkl or .onnx")
     parser.add_argument(
-        "--data", type=Path, action=Once, metavar="FILE", required=True, help="labelled rows that it was not fitted or tuned on"
+        "--data",
+        type=Path,
+        action=Once,
+        metavar="FILE",
+        required=True,
+        help="labelled rows that it was not fitted or tuned on",
     )
     parser.add_argument(
         "--target", metavar="COLUMN", required=True, help="the labels: a name, or a position from 1"
     )
     parser.add_argument(
-        "--ignore", action="append", default=[], metavar="COLUMN",
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="COLUMN",
         help="a column to pass over, for a model that has no column names; may be repeated",
     )
     add_labels(parser)
@@ -34,5 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from paceptron.learning.importing.job import imported
 
-    options = keywords(args, "models", "stage", "group", "ignore", "recall", "epsilon", "delta", "label", *READING)
+    options = keywords(
+        args, "models", "stage", "group", "ignore", "recall", "epsilon", "delta", "label", *READING
+    )
     print_release(imported(args.name, args.file, args.data, args.target, **options))

@@ -67,7 +67,9 @@ def cross_validate_committee(
     weights = _weights(pooled, truth)
     kept = weights >= LEAST_SHARE * weights.sum()
     weights = _weights(pooled[:, :, kept], truth)
-    committee = Committee({name: members[name] for name, keep in zip(members, kept, strict=True) if keep}, weights)
+    committee = Committee(
+        {name: members[name] for name, keep in zip(members, kept, strict=True) if keep}, weights
+    )
     return judged(committee, pooled[:, :, kept] @ weights, truth, len(truth))
 
 
@@ -125,5 +127,7 @@ def _encoded(graph: Builder, encoder: Encoder) -> str:
     is_number = np.isnan(encoder.category)
     numbers = graph.op("Where", graph.op("IsNaN", values), encoder.fill, values)
     if not is_number.all():
-        numbers = graph.op("Where", is_number, numbers, graph.cast(graph.op("Equal", values, encoder.category), DOUBLE))
+        numbers = graph.op(
+            "Where", is_number, numbers, graph.cast(graph.op("Equal", values, encoder.category), DOUBLE)
+        )
     return graph.op("Div", graph.op("Sub", numbers, encoder.offset), encoder.scale)

@@ -79,7 +79,12 @@ def learn(
         progress("fitting the committee")
         committee = fit_committee(chosen.candidate, examples, scaling.encoder, X.shape[1])
         scorer, steps = Graph(committee.graph, background_of(X, seed)), committee.steps
-        method = Method(algorithm="committee", recipe=str(chosen.candidate), training_iterations=committee.passes, stopped_by="each member's own limit on its passes; these are the most that any took")
+        method = Method(
+            algorithm="committee",
+            recipe=str(chosen.candidate),
+            training_iterations=committee.passes,
+            stopped_by="each member's own limit on its passes; these are the most that any took",
+        )
     else:
         # Scores grow with the rows fitted on, so the temperature needs them all.
         if choices and len(y) > MAX_SELECTION_ROWS:
@@ -93,11 +98,15 @@ def learn(
     trials = [Trial(str(choice.candidate), choice.accuracy, choice.brier) for choice in choices]
     method = replace(method, n_train=len(y), train_score=accuracy(scorer, X, y), cross_validation=trials)
     estimator = Pipeline([*ordering_steps(schema), ("scale", scaling.transformer), *steps])
-    estimator[-1].classes_ = np.array(schema.classes)[estimator[-1].classes_]  # so that it answers with labels
+    estimator[-1].classes_ = np.array(schema.classes)[
+        estimator[-1].classes_
+    ]  # so that it answers with labels
     return Learned(scorer, chosen.temperature, scaling.encoder, fit_envelope(examples.Z), method, estimator)
 
 
-def _committee_choices(recipe: Recipe, examples: Examples, seed: int, progress: Progress) -> list[Choice[Committee]]:
+def _committee_choices(
+    recipe: Recipe, examples: Examples, seed: int, progress: Progress
+) -> list[Choice[Committee]]:
     """The committee's trial, unless no fold leaves two classes to fit on.
 
     Its members gain unequally from more rows, so a large table gives it one fold of all the rows.
@@ -108,9 +117,7 @@ def _committee_choices(recipe: Recipe, examples: Examples, seed: int, progress: 
     return [cross_validate_committee(examples, folds, seed, progress)] if folds else []
 
 
-def learn_baseline(
-    encoder: Encoder, X: Floats, y: Indices, seed: int, n_classes: int
-) -> tuple[Scorer, int]:
+def learn_baseline(encoder: Encoder, X: Floats, y: Indices, seed: int, n_classes: int) -> tuple[Scorer, int]:
     """scikit-learn's classic perceptron on the same scaling, and its passes."""
     (fitted,) = fit_each(CLASSIC.candidates, encoder(X), y, n_classes, seed)
     return Perceptron(encoder, fitted.halfspace), fitted.passes

@@ -35,7 +35,9 @@ def members_for(Z: Floats, y: Indices, seed: int) -> dict[str, Any]:
             random_state=seed,
         )
     # The limit on leaves keeps the stored model to a few megabytes.
-    members["extra trees"] = ExtraTreesClassifier(64, max_leaf_nodes=1024 if n_classes <= 10 else 512, random_state=seed)
+    members["extra trees"] = ExtraTreesClassifier(
+        64, max_leaf_nodes=1024 if n_classes <= 10 else 512, random_state=seed
+    )
     members["logistic regression"] = LogisticRegression(max_iter=200)
     members["multilayer perceptron"] = (
         MLPClassifier((128,), alpha=0.01, learning_rate_init=0.003, max_iter=30, random_state=seed)

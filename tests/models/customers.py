@@ -24,7 +24,9 @@ def customers(rows, seed, classes=("no", "yes")):
             "floor": rng.integers(1, 4, rows),
         }
     )
-    risk = frame["Age (years)"] / 20 - np.log(frame.spend) + 2 * (frame.plan == "plus") + (frame.city == "Lima")
+    risk = (
+        frame["Age (years)"] / 20 - np.log(frame.spend) + 2 * (frame.plan == "plus") + (frame.city == "Lima")
+    )
     risk += frame.member + rng.normal(0, 0.4, rows)
     for column in "spend", "plan":
         frame[column] = frame[column].mask(rng.random(rows) < 0.08)

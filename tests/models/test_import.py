@@ -131,7 +131,7 @@ def test_a_step_on_numbers(bring_in, step):
     columns = make_column_transformer(
         (make_pipeline(SimpleImputer(), step), NUMBERS), ("drop", TEXTS), remainder="passthrough"
     )
-    theirs = make_pipeline(columns, clone(FOREST)).fit(*customers(300, 0))
+    theirs = make_pipeline(columns, clone(LOGISTIC)).fit(*customers(300, 0))
     model = bring_in(theirs, *customers(200, 1))
     assert model.info["features"] == [*NUMBERS, "floor"]
     assert_faithful(model, theirs, customers(100, 2)[0])
@@ -139,7 +139,8 @@ def test_a_step_on_numbers(bring_in, step):
 
 def test_a_search_with_selectors_and_pandas_output(bring_in):
     columns = make_column_transformer(
-        (OneHotEncoder(sparse_output=False), make_column_selector(dtype_exclude="number")), remainder="passthrough"
+        (OneHotEncoder(sparse_output=False), make_column_selector(dtype_exclude="number")),
+        remainder="passthrough",
     )
     pipeline = make_pipeline(columns, clone(BOOSTED)).set_output(transform="pandas")
     theirs = GridSearchCV(pipeline, {"histgradientboostingclassifier__max_depth": [2, 3]}, cv=2)

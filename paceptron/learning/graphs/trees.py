@@ -64,7 +64,9 @@ def boosted_probabilities(graph: Builder, rows: str, booster: Any) -> str:
         for iteration in booster._predictors
         for predictor, output in zip(iteration, outputs, strict=True)
     ]
-    logits = graph.op("Add", _sum_of(graph, memberships.added_to(graph, rows), trees), booster._baseline_prediction)
+    logits = graph.op(
+        "Add", _sum_of(graph, memberships.added_to(graph, rows), trees), booster._baseline_prediction
+    )
     return graph.softmax(logits, len(booster.classes_))
 
 

@@ -15,7 +15,9 @@ SOURCES = "sources"  # the tensor of the coded rows, with a column for each that
 
 
 def is_gap(value: object) -> bool:
-    return value is None or str(value) == "<NA>" or (isinstance(value, float | np.floating) and value != value)
+    return (
+        value is None or str(value) == "<NA>" or (isinstance(value, float | np.floating) and value != value)
+    )
 
 
 @dataclass

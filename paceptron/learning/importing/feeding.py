@@ -10,7 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from paceptron.learning.graphs.builder import Builder, parts
 from paceptron.learning.importing.columns import Column, joined, source_columns
-from paceptron.learning.importing.draft import Draft, Outputs, Source
+from paceptron.learning.importing.draft import Draft, Source
 from paceptron.learning.importing.encoders import UNKNOWN_TEXT
 from paceptron.learning.importing.onnx_files import FLOATS, classes_of, inputs_of, outputs_of
 from paceptron.model.cells import MISSING_TEXT
@@ -42,20 +42,16 @@ def draft_of_onnx(model: onnx.ModelProto, texts: Callable[[int], list[str]]) -> 
     for name, kind, shape in inputs:
         columns, remaining = remaining[: math.prod(shape)], remaining[math.prod(shape) :]
         if kind == TensorProto.STRING:
-            rows = graph.side_by_side([_spelled(graph, column, known[column.index], trial) for column in columns])
+            rows = graph.side_by_side(
+                [_spelled(graph, column, known[column.index], trial) for column in columns]
+            )
         else:
             rows = graph.cast(joined(graph, columns), kind)
             whole += [] if kind in FLOATS else columns
         fed[name] = graph.op("Reshape", rows, [-1, *shape])
 
-    prefix, outputs = graph.embed(model.graph, fed), outputs_of(model)
-    return Draft(
-        graph,
-        sources,
-        Outputs(outputs.scores and prefix + outputs.scores, outputs.label and prefix + outputs.label),
-        classes_of(model),
-        spoiler=_spoiler(graph, whole) if whole else None,
-    )
+    outputs = outputs_of(model, prefix=graph.embed(model.graph, fed))
+    return Draft(graph, sources, outputs, classes_of(model), _spoiler(graph, whole) if whole else None)
 
 
 def _spoiler(graph: Builder, columns: Sequence[Column]) -> str:
@@ -86,7 +82,9 @@ def _known_texts(vocabularies: list[list[str]], cells: list[str]) -> list[str]:
     shared = [len(stripped.intersection(map(str.strip, vocabulary))) for vocabulary in vocabularies]
     if not any(shared):
         return values
-    best = [vocabulary for vocabulary, count in zip(vocabularies, shared, strict=True) if count == max(shared)]
+    best = [
+        vocabulary for vocabulary, count in zip(vocabularies, shared, strict=True) if count == max(shared)
+    ]
     rank = {cell.strip(): place for place, cell in enumerate(values)}
     texts = dict.fromkeys(text for vocabulary in best for text in vocabulary)
     return sorted(texts, key=lambda text: rank.get(text.strip(), len(rank)))
@@ -117,7 +115,10 @@ def _spelled(graph: Builder, column: Column, known: list[str], trial: _Trial) ->
     assert column.source
     unknown = UNKNOWN_TEXT
     if not trial.takes(column.index, unknown):
-        unknown, known = known[0], [known[0], *(text for text in known[1:] if trial.takes(column.index, text))]
+        unknown, known = (
+            known[0],
+            [known[0], *(text for text in known[1:] if trial.takes(column.index, text))],
+        )
     gap = next((text for text in GAP_SPELLINGS if text in known), "")
     gap = gap if trial.takes(column.index, gap) else unknown
     categories = [text for text in known if text not in GAP_SPELLINGS[:2]] or known

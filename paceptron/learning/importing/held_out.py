@@ -27,7 +27,12 @@ class Heading:
     """Where a model's columns are in the table. A model with no names takes the table's, in their order."""
 
     def __init__(
-        self, table: Table, label_column: int, own_names: Sequence[str] | None, width: int, ignore: Sequence[str]
+        self,
+        table: Table,
+        label_column: int,
+        own_names: Sequence[str] | None,
+        width: int,
+        ignore: Sequence[str],
     ) -> None:
         self._table, self._label_column = table, label_column
         self._titles = spelled(table.header or [""] * table.width)
@@ -42,14 +47,19 @@ class Heading:
                     f"the target: {listed([self._titles[index] for index in places], 10)}.",
                     advice="Give just its columns, in the order that it was fitted on, or name the others in {ignore}.",
                 )
-            self.names, self._places = [self._titles[index] for index in places] if own_names is None else list(own_names), places
+            self.names, self._places = (
+                [self._titles[index] for index in places] if own_names is None else list(own_names),
+                places,
+            )
         else:
             place_of = {folded(title): index for index, title in enumerate(self._titles)}
             place_of |= {title: index for index, title in enumerate(self._titles)}
             self.names = list(own_names)
             self._places = [place_of.get(name, place_of.get(folded(name))) for name in own_names]
         if twice := [name for name, count in Counter(self.names).items() if count > 1]:
-            raise InvalidInput(f"Expected a name of its own for each column, but {listed(twice)} comes twice.")
+            raise InvalidInput(
+                f"Expected a name of its own for each column, but {listed(twice)} comes twice."
+            )
 
     def cells(self, column: int) -> list[str]:
         """The texts in the first rows of one of the model's columns, the commonest first."""
@@ -60,16 +70,26 @@ class Heading:
     def schema(self, draft: Draft) -> Schema:
         """A schema that allows any gap and any truth value, for `tightened` to narrow."""
         features = tuple(
-            Feature(name, categories=tuple(map(as_text, source.codes)), nullable=True, any_spelling=True, binary=not source.codes)
+            Feature(
+                name,
+                categories=tuple(map(as_text, source.codes)),
+                nullable=True,
+                any_spelling=True,
+                binary=not source.codes,
+            )
             for name, source in zip(self.names, draft.sources, strict=True)
             if source.used
         )
         used = {feature.name for feature in features}
         roles = {place: name for place, name in zip(self._places, self.names, strict=True) if name in used}
-        layout = tuple((roles | {self._label_column: LABEL_COLUMN}).get(index, OTHER_COLUMN) for index in range(self._table.width))
+        layout = tuple(
+            (roles | {self._label_column: LABEL_COLUMN}).get(index, OTHER_COLUMN)
+            for index in range(self._table.width)
+        )
         spare = {name: OTHER_COLUMN for name in self.names if name not in used}
         spare |= {title: role for title, role in zip(self._titles, layout, strict=True) if role not in used}
-        return Schema(features, draft.labels, layouts=(layout,), spare_columns=spare)
+        layouts = (layout,) if used <= set(layout) else ()  # otherwise reading the table names what it lacks
+        return Schema(features, draft.labels, layouts=layouts, spare_columns=spare)
 
     def notes(self) -> list[str]:
         if not self._by_position:
@@ -94,7 +114,9 @@ class HeldOut:
             return Heading(table, label_column, own_names, width, ignore)
 
     def read(self, schema: Schema) -> Dataset:
-        data = read_labelled(self.data, schema, self.target, self.meanings, group=self.group, reading=self.reading)
+        data = read_labelled(
+            self.data, schema, self.target, self.meanings, group=self.group, reading=self.reading
+        )
         rows = f"{len(data.y):,} rows of {title_of(self.data)}, labelled by {quoted(data.target)}"
         return replace(data, description=f"An imported model, certified on {rows}.")
 

@@ -62,7 +62,14 @@ def imported(
 ) -> Release:
     check_name(name)
     estimator, caveat = _loaded(estimator)
-    rows = HeldOut(data, str(target), None if group is None else str(group), as_list(ignore), as_list(label), ReadOptions(encoding, sheet, decimal))
+    rows = HeldOut(
+        data,
+        str(target),
+        None if group is None else str(group),
+        as_list(ignore),
+        as_list(label),
+        ReadOptions(encoding, sheet, decimal),
+    )
     if isinstance(estimator, onnx.ModelProto):
         return adopt(name, *_from_onnx(estimator, rows), **options)
     try:
@@ -101,7 +108,9 @@ def _from_estimator(estimator: Any, rows: HeldOut) -> tuple[Graph, Method, Datas
     scorer, data = _scorer(draft, rows, heading, original)
     conversion = original.compared_with(data.X, scorer.scores(data.X))
     model = getattr(estimator, "best_estimator_", estimator)
-    kind = f"{type(model[-1]).__name__} in a pipeline" if isinstance(model, Pipeline) else type(model).__name__
+    kind = (
+        f"{type(model[-1]).__name__} in a pipeline" if isinstance(model, Pipeline) else type(model).__name__
+    )
     return scorer, Method(algorithm=ALGORITHM, recipe=f"imported {kind}", conversion=conversion), data
 
 
@@ -111,7 +120,9 @@ def _from_onnx(model: onnx.ModelProto, rows: HeldOut) -> tuple[Graph, Method, Da
     return scorer, Method(algorithm=ALGORITHM, recipe="imported ONNX graph"), data
 
 
-def _scorer(draft: Draft, rows: HeldOut, heading: Heading, original: Original | None) -> tuple[Graph, Dataset]:
+def _scorer(
+    draft: Draft, rows: HeldOut, heading: Heading, original: Original | None
+) -> tuple[Graph, Dataset]:
     """The finished graph, and the rows under a schema that takes only what the graph can answer."""
     data = rows.read(heading.schema(draft))
     graph = scoring_graph(draft, data.X)

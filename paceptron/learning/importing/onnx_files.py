@@ -41,7 +41,9 @@ def read_onnx(content: bytes) -> onnx.ModelProto:
 def _refuse_outside_parts(model: onnx.ModelProto) -> None:
     functions = {(function.domain, function.name) for function in model.functions}
     for part in parts(model):
-        if isinstance(part, TensorProto) and (part.external_data or part.data_location == TensorProto.EXTERNAL):
+        if isinstance(part, TensorProto) and (
+            part.external_data or part.data_location == TensorProto.EXTERNAL
+        ):
             raise Unsupported(
                 f"The graph keeps the tensor {quoted(part.name)} in an external file, which is not read. "
                 "Save the model as one file, without external data."
@@ -79,18 +81,20 @@ def columns_of_inputs(model: onnx.ModelProto) -> tuple[list[str] | None, int]:
     return [name for name, _, _ in inputs] if width == len(inputs) > 1 else None, width
 
 
-def outputs_of(model: onnx.ModelProto) -> Outputs:
+def outputs_of(model: onnx.ModelProto, prefix: str) -> Outputs:
     """The first output of each kind. A ZipMap only names the columns of its input, so that is read instead."""
     zipped = [node.input[0] for node in model.graph.node if node.op_type == "ZipMap"]
     kinds = {output.name: output.type.tensor_type.elem_type for output in model.graph.output}
     scores = [*zipped, *(name for name, kind in kinds.items() if kind in FLOATS)]
     labels = [name for name, kind in kinds.items() if kind and kind not in FLOATS]
-    return Outputs(scores[0] if scores else None, labels[0] if labels else None)
+    return Outputs(prefix + scores[0] if scores else None, prefix + labels[0] if labels else None)
 
 
 def classes_of(model: onnx.ModelProto) -> list[Any]:
     """The classes that the graph lists. If it lists none, they are 0, 1 and so on, one to a score."""
-    listings = {tensor.name: tensor for tensor in model.graph.initializer if tensor.name.startswith("classes")}
+    listings = {
+        tensor.name: tensor for tensor in model.graph.initializer if tensor.name.startswith("classes")
+    }
     for node in reversed(model.graph.node):
         for attribute in node.attribute:
             if attribute.name in CLASS_ATTRIBUTES:

@@ -62,7 +62,7 @@ def check_classifier(estimator: Any) -> None:
             f"Expected a classifier that was fitted on a table's columns, but this {kind} is not: "
             "it may be unfitted, a regressor, or a model of free text."
         )
-    if isinstance(estimator.classes_, list) or getattr(estimator, "n_outputs_", 1) > 1:
+    if isinstance(estimator.classes_, list):
         raise Unsupported(f"Expected a classifier of one target, but this {kind} has several.")
 
 
@@ -89,6 +89,8 @@ class Original:
             known = self._without_unknowns(X)
             X, scores = X[known], scores[known]
             predictions = self._ask("predict", X)
+        if np.ndim(predictions) > 1:
+            raise Unsupported("Expected a classifier that gives a row one label, but this one gives several.")
         different = int(np.sum(np.array(self._draft.classes)[scores.argmax(axis=1)] != predictions))
         if different > MOST_DIFFERENT * len(X):
             raise Unsupported(
@@ -116,7 +118,9 @@ class Original:
                 return getattr(self._estimator, method)(rows)
         except Exception as error:  # it is the user's code
             cause = str(error).partition("\n")[0][:300]
-            raise InvalidInput(f"The estimator itself fails on these rows ({type(error).__name__}: {cause})") from error
+            raise InvalidInput(
+                f"The estimator itself fails on these rows ({type(error).__name__}: {cause})"
+            ) from error
 
     def _as_it_was_fitted(self, X: Floats) -> Any:
         columns, used = [], iter(X.T)
@@ -131,6 +135,8 @@ class Original:
         try:
             import pandas as pd
         except ModuleNotFoundError:
-            raise SettingError("The model was fitted on a DataFrame, so importing it needs pandas. Install it.") from None
+            raise SettingError(
+                "The model was fitted on a DataFrame, so importing it needs pandas. Install it."
+            ) from None
         named = zip(self._estimator.feature_names_in_, columns, strict=True)
         return pd.DataFrame({name: pd.Series(values, dtype=values.dtype) for name, values in named})

@@ -1,6 +1,5 @@
 """A scikit-learn classifier or pipeline as a graph, a step at a time, so that a step which fails has a name."""
 
-import copy
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,12 +13,12 @@ from sklearn.ensemble import (
     RandomForestClassifier,
     VotingClassifier,
 )
+from sklearn.feature_selection import SelectorMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import (
     FunctionTransformer,
-    KBinsDiscretizer,
     OneHotEncoder,
     OrdinalEncoder,
     TargetEncoder,
@@ -74,8 +73,14 @@ def _classify(graph: Builder, name: str, step: Any, columns: Sequence[Column]) -
             return Outputs(trees.forest_probabilities(graph, joined(graph, columns), step))
         if isinstance(step, HistGradientBoostingClassifier):
             if step.is_categorical_ is not None:  # it then encodes those columns itself, and puts them first
-                texts = [column for column, is_text in zip(columns, step.is_categorical_, strict=True) if is_text]
-                numbers = [column for column, is_text in zip(columns, step.is_categorical_, strict=True) if not is_text]
+                texts = [
+                    column for column, is_text in zip(columns, step.is_categorical_, strict=True) if is_text
+                ]
+                numbers = [
+                    column
+                    for column, is_text in zip(columns, step.is_categorical_, strict=True)
+                    if not is_text
+                ]
                 columns = encoders.encoded(graph, step._preprocessor["encoder"], texts) + numbers
             return Outputs(trees.boosted_probabilities(graph, joined(graph, columns), step))
         if type(step).__module__.startswith(BOOSTERS):
@@ -114,10 +119,10 @@ def _transform(graph: Builder, name: str, step: Any, columns: Sequence[Column]) 
             return encoders.imputed(graph, step, columns)
         if isinstance(step, OneHotEncoder | OrdinalEncoder | TargetEncoder):
             return encoders.encoded(graph, step, columns)
+        if isinstance(step, SelectorMixin):
+            return [columns[index] for index in step.get_support(indices=True)]
         if isinstance(step, FunctionTransformer):
             return _function(graph, step, columns)
-        if isinstance(step, KBinsDiscretizer) and step.encode == "onehot":
-            step = copy.copy(step).set_params(encode="onehot-dense")  # skl2onnx refuses sparse output
         return converters.transformed(graph, step, columns)
 
 

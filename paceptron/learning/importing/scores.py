@@ -22,7 +22,9 @@ def scoring_graph(draft: Draft, X: Floats) -> bytes:
     if draft.outputs.label:
         scores = _led_by_label(draft, draft.outputs.label, scores, X)
     if not scores:
-        raise Unsupported(f"Expected a label, or a score for each of the model's {len(draft.classes)} classes.")
+        raise Unsupported(
+            f"Expected a label, or a score for each of the model's {len(draft.classes)} classes."
+        )
     # Taking the mean away changes no probability, and lets an explanation show evidence against other classes.
     scores = draft.graph.op("Sub", scores, draft.graph.op("ReduceMean", scores, [1]))
     return draft.finish(draft.graph.op("Add", scores, draft.spoiler) if draft.spoiler else scores)
@@ -66,7 +68,9 @@ def _led_by_label(draft: Draft, label: str, scores: str | None, X: Floats) -> st
     if scores:
         sample, labels = _sample(draft, scores, X), labelled.argmax(axis=1)
         if np.mean(sample.argmax(axis=1) == labels) < LEAST_AGREEMENT:
-            is_upside_down = np.mean(sample.argmin(axis=1) == labels) > LEAST_AGREEMENT  # as a two-class SVM's are
+            is_upside_down = (
+                np.mean(sample.argmin(axis=1) == labels) > LEAST_AGREEMENT
+            )  # as a two-class SVM's are
             scores = graph.op("Neg", scores) if is_upside_down else None
     if not scores:
         return graph.cast(is_label, DOUBLE)
