@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from enum import Enum, auto
+from enum import StrEnum, auto
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -14,7 +14,7 @@ TURN_SECONDS = 0.01
 MAX_WAIT_SECONDS = 10
 
 
-class Lane(Enum):
+class Lane(StrEnum):
     LOOP = auto()  # a few milliseconds at most
     HEAVY = auto()  # costly predictions
     DATABASE = auto()  # feedback and /monitor

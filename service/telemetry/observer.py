@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
+from service.runtime import admission
+from service.runtime.lanes import Lane
 from service.telemetry import log
 from service.telemetry.metrics import Metrics
 
@@ -32,6 +34,8 @@ def observed(app: WSGIApplication, metrics: Metrics) -> WSGIApplication:
                 time.perf_counter() - began,
             )
             line.update(route=route, status=code, ms=round(seconds * 1000, 3))
+            if (lane := admission.lane()) not in (None, Lane.LOOP):
+                line["lane"] = lane
             log.write("request", line)
             if dropped := log.take_dropped():
                 metrics.log_dropped(dropped)

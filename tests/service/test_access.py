@@ -1,5 +1,7 @@
 import pytest
 
+from service.app import create_app
+from service.settings import Settings
 from tests.samples import ZERO
 
 ORIGIN = "https://app.example.com"
@@ -22,6 +24,9 @@ def test_keys_guard_all_but_the_probes_and_pages(start_server, tmp_path):
         reply = server.get(path)
         assert (reply.status_code, reply.headers["WWW-Authenticate"].strip().lower()) == (401, "bearer")
     assert server.request("OPTIONS", "/x").status_code == 401
+    missing = server.get("/static/nothing.js")
+    assert missing.status_code == 404
+    assert "tumor" not in missing.text
 
     def status(headers):
         return server.post("/predict/digit", json={"features": ZERO}, headers=headers).status_code
@@ -31,6 +36,28 @@ def test_keys_guard_all_but_the_probes_and_pages(start_server, tmp_path):
     for bad in {}, {"X-API-Key": ""}, {"X-API-Key": "on"}, {"X-API-Key": "é"}, {"Authorization": "Basic one"}:
         assert status(bad) == 401
     assert "from-file" not in server.stdout.read_text()
+
+
+@pytest.mark.parametrize(
+    ("settings", "may_predict", "may_label"),
+    [
+        ({"PACEPTRON_API_KEYS": "general"}, {"general"}, {"general"}),
+        ({"PACEPTRON_FEEDBACK_KEYS": "own"}, {"", "general", "own"}, {"own"}),
+        ({"PACEPTRON_API_KEYS": "general", "PACEPTRON_FEEDBACK_KEYS": "own"}, {"general"}, {"own"}),
+    ],
+)
+def test_feedback_can_be_kept_to_keys_of_its_own(settings, may_predict, may_label):
+    client = create_app(Settings.from_environment(settings)).test_client()
+
+    def admitted(path):
+        replies = {
+            key: client.post("/", environ_overrides={"PATH_INFO": path}, headers={"X-API-Key": key})
+            for key in ("", "general", "own")
+        }
+        return {key for key, reply in replies.items() if reply.status_code != 401}
+
+    assert admitted("/predict/tumor") == may_predict
+    assert admitted("/feedback/tumor") == admitted("//feedback/tumor") == may_label
 
 
 def test_cross_origin_calls_are_off_by_default(orchard_server):

@@ -62,6 +62,17 @@ def test_a_damaged_version_is_refused_and_logged_once_until_it_is_mended(start_s
     assert bad in refusal["reason"]
 
 
+def test_a_manifest_of_endless_nesting_spoils_no_other_model(start_server, tmp_path):
+    version = publish_toy(tmp_path / "store")
+    server = start_server("--models", tmp_path / "store")
+    bad = publish_toy(tmp_path / "elsewhere", name="deep")
+    (tmp_path / "elsewhere" / "deep" / bad / "manifest.json").write_text("[" * 100_000 + "]" * 100_000)
+    (tmp_path / "elsewhere" / "deep").rename(tmp_path / "store" / "deep")
+    eventually(lambda: 'paceptron_refused_versions_total{model="deep"} 1' in server.get("/metrics").text)
+    assert serves(server, version)
+    assert list(server.get("/model-info").json()["models"]) == ["digit", "toy", "tumor"]
+
+
 def test_models_outlast_a_store_that_vanishes(start_server, tmp_path):
     version = publish_toy(tmp_path / "store")
     server = start_server("--models", tmp_path / "store")

@@ -67,6 +67,9 @@ def test_a_port_in_use_stops_start_up(paceptron):
         ("API_KEYS_FILE", "/nowhere"),
         ("API_KEYS_FILE", "/dev/null"),
         ("CORS_ORIGINS", "example.com"),
+        ("FEEDBACK_KEYS", "sécret"),
+        ("DATABASE", "mysql://me:sécret@host/base"),
+        ("MAX_WAITING", "0"),
     ],
 )
 def test_a_bad_value_is_named_and_a_key_is_not_shown(name, value):
@@ -106,7 +109,9 @@ unpickled = []
 sys.addaudithook(lambda event, _: event == "pickle.find_class" and unpickled.append(event))
 from service.app import create_app
 assert create_app().test_client().post("/predict/digit?explain=true", json={{"features": {ZERO}}}).status_code == 200
-sys.exit(str(found) if (found := unpickled or {{"sklearn", "scipy", "joblib", "PIL"}} & set(sys.modules)) else 0)
+heavy = {{"sklearn", "scipy", "joblib", "PIL", "onnxruntime", "pandas", "psycopg", "sqlite3"}}
+found = unpickled or heavy & set(sys.modules)
+sys.exit(str(found) if found else 0)
 """
     run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment(), capture_output=True)
     assert run.returncode == 0, run.stderr
