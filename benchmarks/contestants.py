@@ -3,22 +3,22 @@
 import json
 import os
 import shlex
-import shutil
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from paceptron.store import Store
-
 ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "build" / "bench"
-MODELS = ("digit", "tumor")
+COMMAND = WORK / "paceptron" / "bin" / "paceptron"
+# Servers are started once for each group, so that the imported model is not in their start-up or memory.
+GROUPS = {"shipped": ("tumor", "digit"), "imported": ("boosted",)}
 
 # Each gets an environment of its own, so that none shares a library's memory with the benchmark itself.
 SKLEARN = f"scikit-learn=={version('scikit-learn')}"
@@ -36,13 +36,7 @@ SETTINGS = {
     "BENTOML_HOME": str(WORK / "bentoml-home"),
     "MLSERVER_HTTP_PORT": "{port}",
     "MLSERVER_GRPC_PORT": "0",
-}
-MLSERVER = {
-    "host": "127.0.0.1",
-    "parallel_workers": 0,
-    "metrics_endpoint": None,
-    "debug": False,
-    "gzip_enabled": False,
+    "PACEPTRON_DATABASE": "{database}",
 }
 UVICORN = "uvicorn --factory --port {port} --no-access-log --log-level warning fastapi_app:"
 
@@ -53,7 +47,8 @@ class Contestant:
     environment: str
     command: str
     forms: tuple[str, ...] = ("rows",)  # of request; see benchmarks.questions
-    peer: bool = True  # whether it runs `pipeline.predict`, and so is one that the targets speak of
+    peer: bool = True  # whether it runs `pipeline.predict`
+    models: tuple[str, ...] = ("tumor", "digit", "boosted")
 
 
 OURS = Contestant(
@@ -62,7 +57,14 @@ OURS = Contestant(
 USUAL = Contestant(
     "Usual Flask service", "paceptron", "gunicorn --no-control-socket -b 127.0.0.1:{port} usual_flask:app"
 )
-EMPTY = Contestant("Empty Flask route", "paceptron", "python empty_flask.py {port}", ("empty",), peer=False)
+EMPTY = Contestant(
+    "Empty Flask route",
+    "paceptron",
+    "python empty_flask.py {port}",
+    ("empty",),
+    peer=False,
+    models=("tumor",),
+)
 CONTESTANTS = (
     OURS,
     USUAL,
@@ -75,18 +77,13 @@ CONTESTANTS = (
         ("tensor", "binary"),
     ),
     Contestant("BentoML", "bentoml", "bentoml serve bentoml_app:Pipelines --host 127.0.0.1 --port {port}"),
-    Contestant("FastAPI with numpy", "fastapi", UVICORN + "on_numpy", peer=False),
+    Contestant("FastAPI with numpy", "fastapi", UVICORN + "on_numpy", peer=False, models=("tumor",)),
     EMPTY,
 )
 
 
-def shipped(name: str) -> Path:
-    store = Store(ROOT / "models")
-    return store.locate(name, store.live_version(name))
-
-
-def prepare(environments: set[str]) -> None:
-    """Install what is missing, and lay out the shipped models as the peers expect them."""
+def install(environments: set[str]) -> None:
+    """Install what is missing, and Paceptron as it now is."""
     for name in sorted(environments):
         home, wanted = WORK / name, ENVIRONMENTS[name]
         stamp = home / "installed.json"
@@ -96,18 +93,6 @@ def prepare(environments: set[str]) -> None:
                 subprocess.run([sys.executable, "-m", "venv", home], check=True)
             subprocess.run([home / "bin" / "pip", "install", "--quiet", *wanted], check=True)
             stamp.write_text(json.dumps(wanted))
-    folder = WORK / "run"
-    shutil.copytree(Path(__file__).with_name("peers"), folder, dirs_exist_ok=True)
-    (folder / "settings.json").write_text(json.dumps(MLSERVER))
-    for name in MODELS:
-        shutil.copytree(shipped(name), folder / name, dirs_exist_ok=True)
-        (folder / name / "estimator.joblib").replace(folder / name / "model.joblib")
-        settings = {
-            "name": name,
-            "implementation": "mlserver_sklearn.SKLearnModel",
-            "parameters": {"uri": "./model.joblib"},
-        }
-        (folder / name / "model-settings.json").write_text(json.dumps(settings))
 
 
 @dataclass(frozen=True)
@@ -127,17 +112,22 @@ class Running:
 
 
 @contextmanager
-def started(contestant: Contestant, core: int | None) -> Iterator[Running]:
+def started(
+    contestant: Contestant, core: int | None, group: str = "shipped", monitoring: bool = True
+) -> Iterator[Running]:
     """Launch a server, held to `core` if one is given. It may not answer yet."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     program, *arguments = shlex.split(contestant.command.format(port=port))
     pin = [] if core is None else ["taskset", "--cpu-list", str(core)]
+    scratch = tempfile.TemporaryDirectory(dir=WORK)
+    database = f"sqlite:///{scratch.name}/paceptron.db" if monitoring else "off"
+    settings = {name: value.format(port=port, database=database) for name, value in SETTINGS.items()}
     with (WORK / "server.log").open("wb") as log:
         process = subprocess.Popen(
             [*pin, str(WORK / contestant.environment / "bin" / program), *arguments],
-            cwd=WORK / "run",
-            env=os.environ | {name: value.format(port=port) for name, value in SETTINGS.items()},
+            cwd=WORK / group,
+            env=os.environ | settings,
             stdout=log,
             stderr=log,
             start_new_session=True,
@@ -151,3 +141,17 @@ def started(contestant: Contestant, core: int | None) -> Iterator[Running]:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+        scratch.cleanup()
+
+
+@contextmanager
+def own_core() -> Iterator[int]:
+    """A core for a server, while this process and its load keep to another."""
+    allowed = os.sched_getaffinity(0)
+    if len(allowed) < 2:
+        sys.exit("The benchmark needs two cores: one for the server, and one for its clients.")
+    os.sched_setaffinity(0, {max(allowed)})
+    try:
+        yield min(allowed)
+    finally:
+        os.sched_setaffinity(0, allowed)

@@ -1,19 +1,19 @@
-"""Requests in each server's own form, with the labels that `estimator.joblib` gives their rows."""
+"""Requests in each server's own form, with the labels that the scikit-learn pipeline gives their rows."""
 
 import http.client
+import io
 import json
 import struct
 import time
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
-import joblib
 import numpy as np
-from sklearn.datasets import load_breast_cancer, load_digits
+from PIL import Image, ImageDraw
 
-from benchmarks.contestants import WORK, Running, shipped
+from benchmarks.contestants import WORK, Running
+from benchmarks.models import rows_and_labels
 
 JSON_LENGTH = "Inference-Header-Content-Length"
 
@@ -25,15 +25,17 @@ class Question:
     headers: dict[str, str]
     labels: list[Any] | None = None  # None where there is no answer to check
 
+    def raw(self) -> bytes:
+        headers = self.headers | {"Host": "127.0.0.1", "Content-Length": str(len(self.body))}
+        head = [f"POST {self.path} HTTP/1.1", *(f"{name}: {value}" for name, value in headers.items())]
+        return "\r\n".join([*head, "", ""]).encode() + self.body
 
-@cache
-def data(model: str) -> tuple[Any, Any]:
-    X = load_digits().data.astype(int) if model == "digit" else load_breast_cancer().data
-    return X, joblib.load(shipped(model) / "estimator.joblib").predict(X)
+
+PROBE = Question("/health/live", b"", {})
 
 
 def question(model: str, form: str, count: int, seed: int = 0) -> Question:
-    X, labels = data(model)
+    X, labels = rows_and_labels(model)
     chosen = np.random.default_rng(seed).integers(len(X), size=count)
     X, expected, headers = X[chosen], labels[chosen].tolist(), {"Content-Type": "application/json"}
     content: dict[str, Any] = (
@@ -55,6 +57,21 @@ def question(model: str, form: str, count: int, seed: int = 0) -> Question:
     if tail:
         headers = {"Content-Type": "application/octet-stream", JSON_LENGTH: str(len(body))}
     return Question(path, body + tail, headers, None if form == "empty" else expected)
+
+
+def photo(width: int, height: int) -> Question:
+    """A seven on grainy paper."""
+    paper = Image.fromarray(np.random.default_rng(0).integers(205, 225, (height, width, 3), dtype=np.uint8))
+    stroke = [(0.4 * width, 0.3 * height), (0.62 * width, 0.3 * height), (0.48 * width, 0.75 * height)]
+    ImageDraw.Draw(paper).line(stroke, "navy", width // 100)
+    paper.save(file := io.BytesIO(), "JPEG", quality=90)
+    return Question("/predict/digit", file.getvalue(), {"Content-Type": "image/jpeg"}, [7])
+
+
+def table(count: int) -> Question:
+    rows = json.loads(question("tumor", "rows", count).body)["instances"]
+    text = "".join(",".join(map(str, row)) + "\n" for row in rows)
+    return Question("/predict/tumor", text.encode(), {"Content-Type": "text/csv"})
 
 
 def _labels(content: bytes, json_length: int) -> list[Any]:
@@ -90,7 +107,7 @@ def ask(server: Running, asked: Question) -> bytes:
     if reply.status != 200:
         raise ConnectionError(f"{asked.path} gave {reply.status}: {content[:200]!r}")
     if asked.labels and _labels(content, int(reply.getheader(JSON_LENGTH, len(content)))) != asked.labels:
-        raise ValueError(f"{asked.path} disagrees with estimator.joblib: {content[:200]!r}")
+        raise ValueError(f"{asked.path} disagrees with the pipeline: {content[:200]!r}")
     return content
 
 

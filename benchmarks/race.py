@@ -1,7 +1,6 @@
 """The interleaved run: each round starts every server in turn, on one core, with wrk on another."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -10,14 +9,22 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
-from benchmarks.contestants import EMPTY, MODELS, Contestant, Running, started
+from benchmarks.contestants import EMPTY, GROUPS, WORK, Contestant, Running, own_core, started
 from benchmarks.questions import Question, ask, await_answer, question
 
 # By contestant, then by figure, such as "tumor single".
 Results = dict[str, dict[str, float]]
 
-BATCH_ROWS = 1000
+
+class Load(NamedTuple):
+    rows: int  # in a request
+    kinds: int  # different requests
+    connections: int
+
+
+LOADS = {"single": Load(rows=1, kinds=100, connections=16), "batch": Load(rows=1000, kinds=4, connections=4)}
 
 
 def wrk(
@@ -26,9 +33,7 @@ def wrk(
     """Requests a second and p99 in milliseconds. Every reply must be one that was checked beforehand."""
     with tempfile.TemporaryDirectory() as folder:
         for number, asked in enumerate(questions, 1):
-            headers = asked.headers | {"Host": "127.0.0.1", "Content-Length": str(len(asked.body))}
-            head = [f"POST {asked.path} HTTP/1.1", *(f"{name}: {value}" for name, value in headers.items())]
-            Path(folder, f"{number}.request").write_bytes("\r\n".join([*head, "", ""]).encode() + asked.body)
+            Path(folder, f"{number}.request").write_bytes(asked.raw())
             Path(folder, f"{number}.reply").write_bytes(ask(server, asked))
         options = [
             "-t1",
@@ -44,45 +49,47 @@ def wrk(
     return found["rate"], found["p99"]
 
 
+def _rates(
+    server: Running, contestant: Contestant, models: list[str], seconds: int
+) -> Iterator[tuple[str, float]]:
+    single, batch = LOADS["single"], LOADS["batch"]
+    for model in models:
+        questions = [question(model, contestant.forms[0], 1, seed) for seed in range(single.kinds)]
+        await_answer(server, questions[0])
+        rate, p99 = wrk(server, questions, single.connections, seconds)
+        yield f"{model} single", rate
+        yield f"{model} p99", p99
+    yield f"{models[0]} memory", server.mebibytes()
+    for model in models if contestant is not EMPTY else ():
+        for form in contestant.forms:
+            questions = [question(model, form, batch.rows, seed) for seed in range(batch.kinds)]
+            rate, _ = wrk(server, questions, batch.connections, seconds)
+            yield f"{model} {'binary' if form == 'binary' else 'json'}", rate * batch.rows
+
+
 def _lap(contestant: Contestant, core: int, seconds: int) -> Iterator[tuple[str, float]]:
-    singles = {
-        model: [question(model, contestant.forms[0], 1, seed) for seed in range(100)] for model in MODELS
-    }
-    began = time.perf_counter()
-    with started(contestant, core) as server:
-        await_answer(server, singles["tumor"][0])
-        yield "start", time.perf_counter() - began
-        for model in MODELS:
-            await_answer(server, singles[model][0])
-            rate, p99 = wrk(server, singles[model], 16, seconds)
-            yield f"{model} single", rate
-            yield f"{model} p99", p99
-        yield "memory", server.mebibytes()
-        for model in MODELS if contestant is not EMPTY else ():
-            for form in contestant.forms:
-                rate, _ = wrk(
-                    server, [question(model, form, BATCH_ROWS, seed) for seed in range(4)], 4, seconds
-                )
-                yield f"{model} {'binary' if form == 'binary' else 'json'}", rate * BATCH_ROWS
+    for group, members in GROUPS.items():
+        if models := [model for model in members if model in contestant.models]:
+            first = question(models[0], contestant.forms[0], 1)
+            began = time.perf_counter()
+            with started(contestant, core, group) as server:
+                await_answer(server, first)
+                yield f"{models[0]} start", time.perf_counter() - began
+                yield from _rates(server, contestant, models, seconds)
 
 
 def race(contestants: Sequence[Contestant], rounds: int, seconds: int) -> Results:
-    """The median of each figure over the rounds."""
-    allowed = os.sched_getaffinity(0)
-    if len(allowed) < 2:
-        sys.exit("The benchmark needs two cores: one for the server, and one for wrk.")
+    """The median of each figure over the rounds. Every reading is also saved in rounds.json as it comes."""
     figures: dict[str, dict[str, list[float]]] = {
         contestant.name: defaultdict(list) for contestant in contestants
     }
-    os.sched_setaffinity(0, {max(allowed)})
-    try:
+    with own_core() as core:
         for number in range(rounds):
             for contestant in contestants[:: -1 if number % 2 else 1]:
                 print(f"Round {number + 1} of {rounds}: {contestant.name}", file=sys.stderr)
-                for figure, value in _lap(contestant, min(allowed), seconds):
+                for figure, value in _lap(contestant, core, seconds):
                     figures[contestant.name][figure].append(value)
-    finally:
-        os.sched_setaffinity(0, allowed)
+                (WORK / "rounds.json").write_text(json.dumps(figures, indent=1))
     return {
         name: {figure: median(values) for figure, values in found.items()} for name, found in figures.items()
     }

@@ -16,8 +16,8 @@ class Rows(BaseModel):
     instances: list[list[float]]
 
 
-def _app(load: Callable[[str], Predict]) -> FastAPI:
-    app, models = FastAPI(), {name: load(name) for name in ("digit", "tumor")}
+def _app(load: Callable[[Path], Predict], file: str) -> FastAPI:
+    app, models = FastAPI(), {path.parent.name: load(path) for path in Path().glob(f"*/{file}")}
 
     @app.post("/predict/{name}")
     async def predict(name: str, request: Request) -> Response:
@@ -29,16 +29,13 @@ def _app(load: Callable[[str], Predict]) -> FastAPI:
     return app
 
 
-def _dot_product(name: str) -> Predict:
-    stored = {key.split(".")[1]: array for key, array in np.load(f"{name}/weights.npz").items()}
-    classes = np.array(orjson.loads(Path(name, "manifest.json").read_bytes())["schema"]["classes"])
-    centres, squares = stored["centres"], (stored["centres"] ** 2).sum(axis=1)
+def _dot_product(path: Path) -> Predict:
+    """The tumour model's prediction, from the weights that the benchmark wrote out."""
+    stored = dict(np.load(path))
 
     def predict(X: Any) -> Any:
         Z = (X - stored["offset"]) / stored["scale"]
-        if len(centres):
-            Z = np.exp(-stored["gamma"] * ((Z**2).sum(axis=1)[:, None] - 2 * Z @ centres.T + squares))
-        return classes[(Z @ stored["weights"] + stored["bias"]).argmax(axis=1)]
+        return stored["classes"][(Z @ stored["weights"] + stored["bias"]).argmax(axis=1)]
 
     return predict
 
@@ -46,8 +43,8 @@ def _dot_product(name: str) -> Predict:
 def on_pipeline() -> FastAPI:
     import joblib
 
-    return _app(lambda name: joblib.load(f"{name}/model.joblib").predict)
+    return _app(lambda path: joblib.load(path).predict, "model.joblib")
 
 
 def on_numpy() -> FastAPI:
-    return _app(_dot_product)
+    return _app(_dot_product, "linear.npz")

@@ -1,6 +1,7 @@
 """KServe's model server, with a predictor that calls the pipeline."""
 
 import logging
+from pathlib import Path
 from typing import Any
 
 import joblib
@@ -30,4 +31,4 @@ class OnLoopback(uvicorn.Config):
 
 uvicorn.Config = OnLoopback
 logging.disable(logging.INFO)
-ModelServer().start([Pipeline("digit"), Pipeline("tumor")])
+ModelServer().start([Pipeline(path.parent.name) for path in Path().glob("*/model.joblib")])

@@ -1,5 +1,7 @@
 """The service that most people would write: Flask, a marshmallow field a value, and `pipeline.predict`."""
 
+from pathlib import Path
+
 import joblib
 from flask import Flask, request
 from marshmallow import Schema, fields
@@ -10,7 +12,7 @@ class Rows(Schema):
 
 
 app, schema = Flask(__name__), Rows()
-pipelines = {name: joblib.load(f"{name}/model.joblib") for name in ("digit", "tumor")}
+pipelines = {path.parent.name: joblib.load(path) for path in Path().glob("*/model.joblib")}
 
 
 @app.post("/predict/<name>")
