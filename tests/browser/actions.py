@@ -72,3 +72,14 @@ def held_call(page, action):
     action()
     eventually(lambda: page.evaluate("0") or held)  # Playwright delivers events only during its own calls
     return held[0].request
+
+
+def clipped(page):
+    """The text of each cell, menu or paragraph that is cut off, or that lies beyond the window's edge."""
+    return page.locator("th, td, select, p, li").evaluate_all(
+        """all => all.filter(part => {
+            if (!part.checkVisibility() || part.matches(".unseen")) return false;
+            const frame = (part.closest(".scroll") ?? document.documentElement).getBoundingClientRect();
+            return part.getBoundingClientRect().right > frame.right + 1 || part.scrollWidth > part.clientWidth + 1;
+        }).map(part => part.textContent)"""
+    )

@@ -55,7 +55,7 @@ def test_a_wrong_unit_shows_a_warning(visit, server):
 
 def test_what_is_not_plainly_a_number_is_marked_and_never_sent(visit, server):
     page, sent = with_example(visit, server), []
-    page.on("request", sent.append)
+    page.route("**/predict/*", lambda route: sent.append(route.request))
     mistakes = {
         "mean_radius": ("", "Expected a value"),
         "mean_texture": ("-1", "Expected at least 0"),

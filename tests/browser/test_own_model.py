@@ -3,10 +3,24 @@
 import csv
 import io
 import json
+import re
 
 from playwright.sync_api import expect
+from sklearn.datasets import load_iris
+from sklearn.ensemble import RandomForestClassifier
 
-from tests.browser.actions import cells, download, field, press, run_shown_curl, table_text, upload
+import paceptron
+from tests.browser.actions import (
+    PHONE,
+    cells,
+    clipped,
+    download,
+    field,
+    press,
+    run_shown_curl,
+    table_text,
+    upload,
+)
 from tests.browser.odd import CATEGORIES, FEATURES, HEADER, LABELS, TARGET
 
 MARKUP = "main :is(b, i, u, img)"
@@ -24,7 +38,9 @@ def test_the_form_has_categories_and_optional_fields(visit, odd_server, tmp_path
         "features": dict(zip(FEATURES, [CATEGORIES[1], None, 3, 3, 3, 3], strict=True))
     }
 
+    expect(page.locator(".target")).to_have_text(f"{TARGET} is")
     expect(page.locator(".prediction")).to_have_text(LABELS[1])
+    expect(page.locator("body")).not_to_contain_text("medical")
     expect(page.locator(".warning").last).to_contain_text(f"no value for {FEATURES[1]}")
     assert {row[0] for row in cells(page.locator(".contributions tr"))} == set(FEATURES)
     assert {row[0] for row in cells(page.locator(".probabilities tr"))} == set(LABELS)
@@ -52,6 +68,50 @@ def test_ids_labels_and_the_file_name_stay_text(visit, odd_server, tmp_path):
     assert (last["id"], last["prediction"]) == ("'=1+1", f"'{LABELS[2]}")
     (tmp_path / name).write_text(table_text(rows))
     assert run_shown_curl(page, tmp_path) == saved
+
+
+def test_nothing_is_clipped_on_a_phone_and_routine_notes_are_folded_away(visit, odd_server):
+    page, info = visit(f"{odd_server.url}/?model=odd", **PHONE), odd_server.get("/model-info/odd").json()
+    press(page, "Load the example")
+    field(page, FEATURES[0]).select_option(CATEGORIES[1])
+    expect(page.locator(".prediction")).to_be_visible()
+    assert not clipped(page)
+    assert field(page, FEATURES[0]).bounding_box()["width"] == page.locator(".fields").bounding_box()["width"]
+
+    routine = next(note for note in info["notes"] if note not in info["warnings"])
+    expect(page.get_by_text(routine)).to_be_hidden()
+    page.get_by_text("on the data").click()
+    expect(page.get_by_text(routine)).to_be_visible()
+
+
+def test_a_caveat_and_a_promised_recall_stand_with_the_bound(visit, odd_server):
+    def add_to_the_report(route):
+        reply = route.fetch().json()
+        info = reply["models"]["odd"]
+        info["guarantee"]["caveats"] = ["Customers repeat."]
+        info["guarantee"]["recall"] = {"label": LABELS[0], "at_least": 0.9, "false_alarms": 0.25}
+        info["warnings"] = ["A column gives the label away."]
+        route.fulfill(json=reply)
+
+    page = visit(
+        f"{odd_server.url}/?model=odd", prepare=lambda page: page.route("**/model-info", add_to_the_report)
+    )
+    expect(page.locator("#guarantee .caveat")).to_have_text("These bounds may be false. Customers repeat.")
+    expect(page.locator(".promises")).to_contain_text(
+        f"At most 10% of {LABELS[0]} rows are predicted as something else"
+    )
+    expect(page.get_by_text("A column gives the label away.")).to_be_visible()
+
+
+def test_an_imported_model_is_explained_and_reports_only_what_is_known(start_server, visit, tmp_path):
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    forest = RandomForestClassifier(5, random_state=0).fit(X[::2], y[::2])
+    paceptron.import_model("forest", forest, X.assign(species=y)[1::2], target="species", models=tmp_path)
+    page = visit(f"{start_server('--models', tmp_path).url}/?model=forest")
+    press(page, "Load the example")
+    expect(page.locator(".contributions tr")).to_have_count(4)
+    expect(page.locator(".scores dt")).to_have_text(["Test score", "Balanced accuracy", "AUC"])
+    assert not re.search(r"null|undefined|NaN", page.locator("main").inner_text())
 
 
 def test_only_the_rare_class_gets_a_weaker_promise(visit, odd_server):

@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.actions import PHONE, cells, field, press, run_shown_curl, upload
+from tests.browser.actions import PHONE, cells, clipped, field, press, run_shown_curl, upload
 
 KEY = "s3cret-key"
 
@@ -41,7 +41,7 @@ def test_the_report_gives_the_scores_and_the_bound_with_its_assumptions(visit, s
 def test_the_keyboard_alone_gets_an_answer(visit, server):
     page = visit(server.url)
     expect(page.locator("canvas")).to_be_visible()
-    for key in "Tab", "Tab", "ArrowLeft", "Tab", "Enter":
+    for key in "Tab", "Tab", "ArrowLeft", "Tab", "Tab", "Enter":
         page.keyboard.press(key)
     expect(page.locator("[aria-live]")).to_contain_text(re.compile("benign|malignant"))
 
@@ -57,6 +57,7 @@ def test_nothing_is_wider_than_a_phone(visit, server, name):
     expect(page.locator(".prediction")).to_be_visible()
     expect(page.locator(".rows")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+    assert not clipped(page)
 
 
 def test_a_key_is_asked_for_once_and_never_shown(visit, start_server, tmp_path):

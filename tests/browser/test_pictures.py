@@ -30,6 +30,13 @@ def picture_of_zero():
     return file.getvalue()
 
 
+def shown_inks(page):
+    shares = page.locator(".grid span").evaluate_all(
+        "all => all.map(s => s.style.getPropertyValue('--ink-share'))"
+    )
+    return [16 * float(share) for share in shares]
+
+
 def test_a_7_is_read_while_the_mouse_is_still_down(visit, server):
     page = visit(server.url)
     draw_without_lifting(page, SEVEN)
@@ -75,10 +82,28 @@ def test_a_picture_file_shows_the_grid_that_the_model_saw(visit, server, event):
     expect(page.locator(".prediction")).to_have_text("0")
     expect(page.get_by_alt_text("The picture that you chose")).to_be_visible()
     grid = server.post("/predict/digit", files={"file": picture}).json()["grid"]
-    shown = page.locator(".grid span").evaluate_all(
-        "all => all.map(s => s.style.getPropertyValue('--ink-share'))"
-    )
-    assert [16 * float(share) for share in shown] == [ink for row in grid for ink in row]
+    assert shown_inks(page) == [ink for row in grid for ink in row]
+
+
+def test_a_number_is_shown_digit_by_digit(visit, server):
+    image, file = Image.new("L", (240, 120), "white"), io.BytesIO()
+    ImageDraw.Draw(image).line([(40, 24), (95, 24), (60, 100)], "black", width=9)
+    ImageDraw.Draw(image).ellipse((130, 20, 180, 100), outline="black", width=9)
+    image.save(file, "PNG")
+    page = visit(server.url)
+    give_files(page, "drop", ("seventy.png", "image/png", file.getvalue()))
+    expect(page.locator(".prediction")).to_have_text("70")
+    expect(page.locator(".digits strong")).to_have_text(["7", "0"])
+    digits = server.post("/predict/digit", files={"file": file.getvalue()}).json()["digits"]
+    assert shown_inks(page) == [ink for digit in digits for row in digit["grid"] for ink in row]
+
+
+def test_a_picture_that_the_browser_knows_nothing_of_is_still_read(visit, server):
+    page, file = visit(server.url), io.BytesIO()
+    Image.open(io.BytesIO(picture_of_zero())).save(file, "TIFF")  # like HEIC, but Pillow can write it
+    give_files(page, "drop", ("IMG_0001.HEIC", "", file.getvalue()))
+    expect(page.locator(".prediction")).to_have_text("0")
+    expect(page.get_by_text("This browser cannot show that picture.")).to_be_visible()
 
 
 def test_a_damaged_picture_replaces_the_answer_with_the_reason(visit, server):

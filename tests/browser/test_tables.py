@@ -1,7 +1,20 @@
+import gzip
+import json
+
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.actions import cells, download, give_files, press, table_text, upload
+from tests.browser.actions import (
+    cells,
+    download,
+    field,
+    give_files,
+    press,
+    run_shown_curl,
+    table_text,
+    upload,
+)
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +55,32 @@ def test_the_download_is_of_the_file_and_version_that_were_scored(visit, server,
         saved = download(page, "Download all as CSV")
     assert len(saved.path().read_text().splitlines()) == len(rows)
     assert call.value.url.endswith("?version=" + server.get("/model-info/tumor").json()["version"])
+
+
+def test_parquet_json_and_gzipped_files_are_scored(visit, server, example):
+    page, frame = visit(f"{server.url}/?model=tumor"), pd.DataFrame([example] * 3)
+    files = {
+        "a.parquet: 3 rows": frame.to_parquet(),
+        "b.csv.gz: 3 rows": gzip.compress(frame.to_csv(index=False).encode()),
+        "c.json: 3 rows": frame.to_json(orient="records").encode(),
+        "d.json: 1 row": json.dumps({"features": example}).encode(),
+    }
+    for heading, content in files.items():
+        give_files(page, "drop", (heading.partition(":")[0], "", content))
+        expect(page.locator(".summary")).to_contain_text(heading)
+
+
+def test_an_option_that_a_refusal_names_is_offered_and_kept(visit, server, example, tmp_path):
+    page = visit(f"{server.url}/?model=tumor", refusals=[400, 422])
+    content = table_text([["id", *example], ["患者あ", *example.values()]]).encode("shift_jis")
+    give_files(page, "drop", ("rows.csv", "text/csv", content))
+    field(page, "Encoding").fill("shift_jis")
+    press(page, "Read it again")
+    expect(page.locator(".rows tbody")).to_contain_text("患者あ")
+    saved = download(page, "Download all as CSV").path().read_bytes()
+    assert "患者あ" in saved.decode()
+    (tmp_path / "rows.csv").write_bytes(content)
+    assert run_shown_curl(page, tmp_path) == saved
 
 
 def test_bad_cells_are_listed_by_row_and_column(visit, server, example):

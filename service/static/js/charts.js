@@ -7,12 +7,12 @@ const MOST_BARS = 8;
 const MOST_CLASSES = 10;
 const GRID_SIDE = 8;
 
-const METHODS = {
-  exact: "The split is exact.",
-  integrated_gradients: "The model is not linear, so the split is by integrated gradients.",
-};
+function methodSentence(method) {
+  if (method === "exact") return "The split is exact.";
+  return `The model is not linear, so the split is by ${method.replaceAll("_", " ")}.`;
+}
 
-function figure(caption, ...content) {
+export function figure(caption, ...content) {
   return element("figure", {}, element("figcaption", {}, caption), content);
 }
 
@@ -47,7 +47,7 @@ export function contributionChart(model, { prediction, explanation }) {
   if (ranked.length > MOST_BARS + 1) {
     const rest = ranked.splice(MOST_BARS);
     ranked.push({
-      label: counted(rest.length, "other"),
+      label: element("span", { class: "number" }, counted(rest.length, "other")),
       value: rest.reduce((sum, { value }) => sum + value, 0),
     });
   }
@@ -63,7 +63,7 @@ export function contributionChart(model, { prediction, explanation }) {
       { class: "hint" },
       ["Bars to the right count for ", text(prediction), ", and bars to the left against. "],
       `With a base of ${signed(explanation.base)} they add up to its score, `,
-      `${signed(explanation.scores[prediction])}. ${METHODS[explanation.method]}`,
+      `${signed(explanation.scores[prediction])}. ${methodSentence(explanation.method)}`,
     ),
   );
 }
@@ -73,8 +73,5 @@ export function inkGrid(model, inks) {
     element("span", { "--ink-share": ink / model.schema[index].maximum }),
   );
   const label = `${GRID_SIDE} by ${GRID_SIDE} grid of ink`;
-  return figure(
-    "What the model saw",
-    element("div", { class: "grid", role: "img", "aria-label": label }, cells),
-  );
+  return element("div", { class: "grid", role: "img", "aria-label": label }, cells);
 }

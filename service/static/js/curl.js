@@ -1,6 +1,6 @@
 // The curl command that matches a call.
 
-import { ROOT } from "./api.js";
+import { parameters, ROOT } from "./api.js";
 import { element, fill, save } from "./dom.js";
 import { apiKey } from "./key.js";
 
@@ -9,10 +9,12 @@ const forShell = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 /** curl reads a comma or a semicolon in a file's name as syntax, unless the name is in double quotes. */
 const forCurl = (name) => (/^\w[\w.-]*$/.test(name) ? name : `"./${name.replace(/["\\]/g, "\\$&")}"`);
 
-function command(model, { json, file, explain, csv }) {
-  const url = `${ROOT}predict/${model.name}${explain ? "?explain=true" : ""}`;
+function command(model, call, route) {
+  const { json, file, csv } = call;
+  const url = new URL(`${route}/${model.name}`, ROOT);
+  url.search = parameters(call);
   const lines = [
-    `curl ${forShell(url)}`,
+    `curl ${forShell(url.href)}`,
     apiKey() && '-H "X-API-Key: $API_KEY"',
     csv && "-H 'Accept: text/csv'",
     json && "-H 'Content-Type: application/json'",
@@ -32,8 +34,13 @@ async function copy(code, button) {
 }
 
 /** Show the command in `place`. A file that is `unsaved` exists only in the page, so it is offered too. */
-export function showCommand(place, model, call) {
-  const code = element("code", {}, command(model, call));
+export function showCommand(
+  place,
+  model,
+  call,
+  { route = "predict", title = "The same call with curl" } = {},
+) {
+  const code = element("code", {}, command(model, call, route));
   const button = (label, onclick) => element("button", { type: "button", onclick }, label);
   const actions = element(
     "div",
@@ -43,7 +50,7 @@ export function showCommand(place, model, call) {
   );
   fill(
     place,
-    element("div", { class: "heading" }, element("h3", {}, "The same call with curl"), actions),
+    element("div", { class: "heading" }, element("h3", {}, title), actions),
     element("pre", { tabindex: 0, role: "group", "aria-label": "curl command" }, code),
   );
 }

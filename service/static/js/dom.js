@@ -26,6 +26,23 @@ export function fromTemplate(id) {
 /** A user's text, kept from reordering the words around it if it runs right to left. */
 export const text = (value) => element("bdi", {}, String(value));
 
+/** The service's prose, which puts commands in backticks. */
+export const prose = (words) =>
+  words.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
+
+/** A list with an item for each of `items` that is not false. */
+export function list(kind, items) {
+  const shown = items.filter(Boolean).map((item) => element("li", {}, item));
+  return element("ul", { class: kind }, shown);
+}
+
+/** Figures side by side. Each of `items` that is not false is a name, a value and a remark. */
+export function tiles(items) {
+  const tile = ([name, value, remark]) =>
+    element("div", {}, element("dt", {}, name), element("dd", {}, element("strong", {}, value), remark));
+  return element("dl", { class: "scores" }, items.filter(Boolean).map(tile));
+}
+
 /** Users' texts as "a, b or c". */
 export function series(values, conjunction) {
   const before = (index) => (index === 0 ? "" : index < values.length - 1 ? ", " : ` ${conjunction} `);

@@ -32,6 +32,13 @@ function control({ type, categories, minimum, nullable }, attributes) {
   });
 }
 
+/** A menu takes as many of the form's columns as its longest value needs. */
+function width({ type, categories }) {
+  const longest = type === "category" ? Math.max(...categories.map((category) => category.length)) : 0;
+  if (longest > 26) return "field widest";
+  return longest > 10 ? "field wide" : "field";
+}
+
 export class Field {
   constructor(feature, index) {
     const id = `feature-${index}`;
@@ -44,7 +51,7 @@ export class Field {
       oninput: () => this.complain(""),
     });
     const label = element("label", { for: id }, text(feature.name));
-    this.view = element("div", { class: "field" }, label, this.input, this.error);
+    this.view = element("div", { class: width(feature) }, label, this.input, this.error);
   }
 
   complain(message) {

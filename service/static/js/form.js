@@ -25,7 +25,7 @@ export function formQuestion(model, answer, command) {
       for (const { field, message } of problem.faults ?? []) fields.get(field)?.complain(message);
       throw problem;
     });
-    return [verdict(reply), probabilityChart(model, reply), contributionChart(model, reply)];
+    return [verdict(model, reply), probabilityChart(model, reply), contributionChart(model, reply)];
   }
 
   async function submit() {

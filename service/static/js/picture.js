@@ -2,10 +2,11 @@
 
 import { placeholder, verdict } from "./answer.js";
 import { predict } from "./api.js";
-import { inkGrid, probabilityChart } from "./charts.js";
+import { figure, inkGrid, probabilityChart } from "./charts.js";
 import { showCommand } from "./curl.js";
 import { element, fromTemplate, onFileChosen } from "./dom.js";
 import { exampleRow } from "./fields.js";
+import { numberAnswer } from "./number.js";
 import { announce } from "./outlet.js";
 import { Pad } from "./pad.js";
 
@@ -16,6 +17,7 @@ const PAUSE = 120;
 export function pictureQuestion(model, answer, command, openFile) {
   const view = fromTemplate("picture");
   const preview = view.querySelector("img");
+  const noPreview = view.querySelector(".no-preview");
   const pad = new Pad(view.querySelector("canvas"), followPen);
   let unsent = false;
   let following = false;
@@ -26,14 +28,19 @@ export function pictureQuestion(model, answer, command, openFile) {
       const call = { ...(await prepare()), explain: true };
       if (!signal.aborted) showCommand(command, model, call);
       const reply = await predict(model, call, signal);
-      const grid = inkGrid(model, reply.grid?.flat() ?? exampleRow(model));
-      return [verdict(reply), element("div", { class: "figures" }, grid, probabilityChart(model, reply))];
+      if (reply.digits) return numberAnswer(model, reply);
+      const grid = figure("What the model saw", inkGrid(model, reply.grid?.flat() ?? exampleRow(model)));
+      return [
+        verdict(model, reply),
+        element("div", { class: "figures" }, grid, probabilityChart(model, reply)),
+      ];
     });
     if (shown) announce(answer.place.querySelector(".verdict"));
   }
 
   function hidePreview() {
     preview.hidden = true;
+    noPreview.hidden = true;
     preview.removeAttribute("src");
   }
 
@@ -68,8 +75,9 @@ export function pictureQuestion(model, answer, command, openFile) {
     ask(async () => ({ file, unsaved }));
   }
 
-  // The service reads formats that browsers do not, such as TIFF. Those get no preview.
+  // The service reads formats that browsers do not, such as HEIC and TIFF.
   preview.addEventListener("load", () => (preview.hidden = false));
+  preview.addEventListener("error", () => (noPreview.hidden = false));
   for (const ending of ["load", "error"])
     preview.addEventListener(ending, () => URL.revokeObjectURL(preview.src));
   onFileChosen(view.querySelector("input"), openFile);

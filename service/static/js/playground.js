@@ -1,8 +1,16 @@
-// The playground: a choice of model, and the files that are dropped or pasted on the page.
+// The playground: a choice of model and of view, and the files that are dropped or pasted on the page.
 
 import { element, fill } from "./dom.js";
 import { start } from "./start.js";
 import { workspace } from "./workspace.js";
+
+const VIEWS = new Map([
+  ["ask", "Ask"],
+  ["monitor", "Monitor"],
+]);
+
+/** In milliseconds. */
+const REFRESH_PAUSE = 5000;
 
 function acceptFiles(open) {
   const highlight = (on) => document.body.classList.toggle("dragging", on);
@@ -25,33 +33,62 @@ function acceptFiles(open) {
   });
 }
 
+/** A row of radio buttons. `labels` are by value. */
+function choice(name, title, labels, chosen, onchange) {
+  const buttons = Array.from(labels, ([value, label]) => {
+    const checked = value === chosen && "";
+    return element("label", {}, element("input", { type: "radio", name, value, checked, onchange }), label);
+  });
+  const caption = element("span", { id: `${name}-title` }, title);
+  return element(
+    "div",
+    { class: "choice", role: "radiogroup", "aria-labelledby": caption.id },
+    caption,
+    buttons,
+  );
+}
+
 start("model-info", (main, { models }) => {
   const place = element("div");
   const visited = new Map(); // so that a look at another model loses nothing that was entered
-  let current;
+  const names = Object.keys(models);
+  const query = new URLSearchParams(location.search);
+  const chosen = {
+    model: names.includes(query.get("model")) ? query.get("model") : names[0],
+    view: VIEWS.has(query.get("view")) ? query.get("view") : "ask",
+  };
+  const current = () => visited.get(chosen.model);
 
-  function show(name) {
-    if (!visited.has(name)) visited.set(name, workspace(models[name]));
-    current = visited.get(name);
-    fill(place, current.view);
+  function load(model) {
+    visited.set(model.name, workspace(model, load));
+    show();
   }
 
-  const names = Object.keys(models);
-  const first = names.find((name) => name === new URLSearchParams(location.search).get("model")) ?? names[0];
-  const choices = names.map((name) => {
-    const onchange = () => {
-      history.replaceState(null, "", `?model=${name}`);
-      show(name);
-    };
-    const checked = name === first && "";
-    return element("label", {}, element("input", { type: "radio", name: "model", checked, onchange }), name);
-  });
-  const title = element("span", { id: "models-title" }, "Model");
-  fill(
-    main,
-    element("div", { class: "models", role: "radiogroup", "aria-labelledby": title.id }, title, choices),
-    place,
-  );
-  show(first);
-  acceptFiles((files, options) => current.open(files, options));
+  function show() {
+    if (!current()) return load(models[chosen.model]);
+    current().show(chosen.view);
+    fill(place, current().view);
+    current().refresh();
+  }
+
+  function choose({ target }) {
+    chosen[target.name] = target.value;
+    history.replaceState(null, "", `?${new URLSearchParams(chosen)}`);
+    show();
+  }
+
+  /** Each wait starts when the last reply has come, so that a slow service is asked less often. */
+  async function keepCurrent() {
+    if (!document.hidden) await current().refresh().catch(reportError);
+    setTimeout(keepCurrent, REFRESH_PAUSE);
+  }
+
+  const choices = [
+    choice("model", "Model", new Map(names.map((name) => [name, name])), chosen.model, choose),
+    choice("view", "View", VIEWS, chosen.view, choose),
+  ];
+  fill(main, element("div", { class: "choices" }, choices), place);
+  show();
+  setTimeout(keepCurrent, REFRESH_PAUSE);
+  acceptFiles((files, options) => current().open(files, options));
 });

@@ -1,82 +1,32 @@
-// How far to trust a model: its scores, its mistakes, and its guarantee with the assumptions.
+// How far to trust a model: its scores, its guarantee, its mistakes and how it was made.
 
-import { element, series, text } from "./dom.js";
-import { bound, count, counted, exactPercent, percent } from "./format.js";
+import { element, list, prose, text, tiles } from "./dom.js";
+import { count, counted, percent } from "./format.js";
+import { guaranteeView } from "./guarantee.js";
 
-const item = (...content) => element("li", {}, content);
+/** The characters of class names that fit across a phone. Beyond that, long ones are turned on their side. */
+const MOST_ACROSS = 20;
 
-/** The service's prose, which puts commands in backticks. */
-const prose = (words) =>
-  words.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
-
+/** Those that the model has: an imported one, for instance, was trained elsewhere. */
 function scores(model) {
-  const score = (name, value, remark) =>
-    element("div", {}, element("dt", {}, name), element("dd", {}, element("strong", {}, value), remark));
-  const { baseline, test_errors, n_test, training_iterations } = model;
-  return element(
-    "dl",
-    { class: "scores" },
-    score(
-      "Test score",
-      percent(model.test_score),
-      `${count(test_errors)} wrong of ${count(n_test)} held out`,
-    ),
-    score("Classic perceptron", percent(baseline.test_score), "on the same held-out rows"),
-    score("Training score", percent(model.train_score), `on ${counted(model.n_train, "row")}`),
-    score(
+  const { baseline, test_errors, n_test, train_score, training_iterations, balanced_accuracy, auc } = model;
+  const known = [
+    ["Test score", percent(model.test_score), `${count(test_errors)} wrong of ${count(n_test)} held out`],
+    baseline !== null && ["Classic perceptron", percent(baseline.test_score), "on the same held-out rows"],
+    train_score !== null && ["Training score", percent(train_score), `on ${counted(model.n_train, "row")}`],
+    training_iterations !== null && [
       "Training iterations",
       count(training_iterations),
-      `classic: ${count(baseline.training_iterations)}`,
-    ),
-  );
-}
-
-function setPromises({ classes, guarantee }) {
-  const shortfalls = new Map(Object.entries(guarantee.unsupported));
-  const promise = (label, whose) => [
-    element("strong", {}, `At most ${bound(guarantee.epsilon[label])}`),
-    [" of ", whose, " get a prediction set that leaves out the true class."],
+      baseline !== null && `classic: ${count(baseline.training_iterations)}`,
+    ],
+    balanced_accuracy !== null && [
+      "Balanced accuracy",
+      percent(balanced_accuracy),
+      "the mean of the recalls",
+    ],
+    auc !== null && ["AUC", auc.toFixed(3), "on the held-out rows"],
   ];
-  const short = classes.filter((label) => shortfalls.has(String(label)));
-  const met = classes.filter((label) => !short.includes(label));
-  const metRows = short.length ? ["the rows of each of ", series(met, "and")] : "each class's rows";
-  return [
-    met.length > 0 && item(promise(met[0], met.length === 1 ? [text(met[0]), " rows"] : metRows)),
-    short.map((label) => {
-      const { held_out_rows, rows_needed } = shortfalls.get(String(label));
-      const asked = exactPercent(guarantee.requested_epsilon);
-      const reason = ` ${asked} would need ${count(rows_needed)} held-out rows; it has ${count(held_out_rows)}.`;
-      return item(promise(label, [text(label), " rows"]), element("span", { class: "shortfall" }, reason));
-    }),
-  ];
-}
-
-function guarantee(model) {
-  const { delta, risk_bound, assumptions } = model.guarantee;
-  return element(
-    "div",
-    { id: "guarantee" },
-    element("h3", {}, "The guarantee"),
-    element("p", {}, `On new rows, each of these holds with ${exactPercent(1 - delta)} confidence:`),
-    element(
-      "ul",
-      { class: "promises" },
-      item(element("strong", {}, `At most ${bound(risk_bound)}`), " of predictions are wrong."),
-      setPromises(model),
-    ),
-    element(
-      "p",
-      { class: "hint" },
-      "A prediction set is the labels that cannot be ruled out for a row. ",
-      "Each class has a threshold of its own, so they are not always the likeliest ones.",
-    ),
-    element("h3", {}, `What it assumes (delta is ${delta})`),
-    element(
-      "ul",
-      { class: "small" },
-      assumptions.map((assumption) => item(prose(assumption))),
-    ),
-  );
+  return tiles(known.filter(Boolean).slice(0, 4));
 }
 
 function confusionMatrix({ classes, confusion_matrix, precision, recall }) {
@@ -95,11 +45,13 @@ function confusionMatrix({ classes, confusion_matrix, precision, recall }) {
       share(precision[label]),
     );
   });
-  const columns = ["True", ...classes, "Recall", "Precision"].map((name) => header("col", text(name)));
+  const columns = [...classes, "Recall", "Precision"].map((name) =>
+    element("th", { scope: "col", class: String(name).length > 2 && "long" }, text(name)),
+  );
   const table = element(
     "table",
-    { class: "confusion" },
-    element("thead", {}, element("tr", {}, columns)),
+    { class: classes.join("  ").length > MOST_ACROSS ? "confusion crowded" : "confusion" },
+    element("thead", {}, element("tr", {}, header("col", "True"), columns)),
     element("tbody", {}, rows),
   );
   return [
@@ -117,36 +69,36 @@ function confusionMatrix({ classes, confusion_matrix, precision, recall }) {
   ];
 }
 
-function training(model) {
+function origin(model) {
   const gap = (100 * model.calibration_error).toFixed(1);
+  const routine = model.notes.filter((note) => !model.warnings.includes(note));
   const facts = [
     `Recipe: ${model.recipe}.`,
-    `Training was stopped by ${model.stopped_by}.`,
+    model.stopped_by !== null && `Training was stopped by ${model.stopped_by}.`,
     `On held-out rows, confidence differs from accuracy by ${gap} points on average.`,
-    ...model.notes,
-    `Version ${model.version}, trained on ${model.trained_at.slice(0, 10)}.`,
+    `Version ${model.version}, made on ${model.trained_at.slice(0, 10)}.`,
   ];
+  const folded = element("summary", {}, `${counted(routine.length, "note")} on the data`);
   return [
-    element("h3", {}, "How it was trained"),
-    element(
-      "ul",
-      { class: "small" },
-      facts.map((fact) => item(fact)),
-    ),
+    element("h3", {}, "How it was made"),
+    list("small", facts),
+    routine.length > 0 && element("details", { class: "notes" }, folded, list("small", routine.map(prose))),
   ];
 }
 
 export function reportSection(model) {
+  const warnings = model.warnings.filter((warning) => !model.guarantee.caveats.includes(warning));
   const body = element(
     "div",
     { class: "body" },
     element("h2", { id: "report-title" }, "How far to trust this model"),
     scores(model),
+    warnings.length > 0 && list("caution attention", warnings.map(prose)),
     element(
       "div",
       { class: "columns" },
-      guarantee(model),
-      element("div", {}, confusionMatrix(model), training(model)),
+      guaranteeView(model),
+      element("div", {}, confusionMatrix(model), origin(model)),
     ),
   );
   return element("section", { class: "card report", "aria-labelledby": "report-title" }, body);

@@ -1,15 +1,16 @@
 // Scoring a table: the upload, a summary, and the results a page at a time.
 
-import { isDoubtful, placeholder, rivals } from "./answer.js";
+import { isBroken, isDoubtful, rivals, rowWarnings, warningView } from "./answer.js";
 import { predict, Problem } from "./api.js";
 import { showCommand } from "./curl.js";
-import { element, fill, fromTemplate, onFileChosen, save, series, text } from "./dom.js";
+import { element, fill, fromTemplate, save, series, text } from "./dom.js";
 import { count, counted, probability } from "./format.js";
-import { announce, Outlet, problemView } from "./outlet.js";
+import { Outlet } from "./outlet.js";
+import { uploadSection } from "./upload.js";
 
 const PAGE_ROWS = 15;
 
-function summary(model, file, { predictions, ignored_columns, skipped_lines }) {
+function summary(model, file, predictions, { ignored_columns = [], skipped_lines = [] }) {
   const tally = new Map(model.classes.map((label) => [label, 0]));
   for (const { prediction } of predictions) tally.set(prediction, tally.get(prediction) + 1);
   const chips = Array.from(
@@ -22,6 +23,7 @@ function summary(model, file, { predictions, ignored_columns, skipped_lines }) {
     "div",
     { class: "summary" },
     element("h3", {}, text(file.name), `: ${counted(predictions.length, "row")}, ${doubtful} doubtful`),
+    predictions[0].warnings.filter(isBroken).map(warningView),
     element("ul", { class: "tally", "aria-label": "Rows by prediction" }, chips),
     element(
       "p",
@@ -34,7 +36,7 @@ function summary(model, file, { predictions, ignored_columns, skipped_lines }) {
 }
 
 function resultRow(answer, index, withId) {
-  const doubts = [rivals(answer), ...answer.warnings.map(({ message }) => message)].filter(Boolean);
+  const doubts = [rivals(answer), ...rowWarnings(answer).map(({ message }) => message)].filter(Boolean);
   return element(
     "tr",
     { class: isDoubtful(answer) && "doubtful" },
@@ -51,7 +53,7 @@ function resultRow(answer, index, withId) {
 }
 
 /** Only one page of rows is ever in the document, which is what keeps it quick at the row limit. */
-function pagedRows(answers, download) {
+function pagedRows(model, answers, download) {
   const view = fromTemplate("rows");
   const [onlyDoubtful, page] = view.querySelectorAll("input");
   const [previous, next] = view.querySelectorAll(".pager button");
@@ -76,6 +78,7 @@ function pagedRows(answers, download) {
     next.setAttribute("aria-disabled", number === pages);
   }
 
+  if (model.target) fill(view.querySelector(".predicted"), "Predicted ", text(model.target));
   if (!withIds) view.querySelector(".id").remove();
   onlyDoubtful.disabled = doubtful.length === 0;
   onlyDoubtful.addEventListener("change", () => turnTo(1));
@@ -88,18 +91,9 @@ function pagedRows(answers, download) {
   return view;
 }
 
-/** A copy in memory, so that the download matches the results even if the file is then edited. */
-async function snapshot(file) {
-  const bytes = await file.arrayBuffer().catch(() => {
-    throw new Problem("The browser cannot read that. Choose a file, not a folder.");
-  });
-  return new File([bytes], file.name, { type: file.type });
-}
-
 /** `openFile` is given each file that the user chooses. */
 export function tableSection(model, openFile) {
   const view = fromTemplate("table");
-  const results = new Outlet(view.querySelector(".outlet"));
   const command = view.querySelector(".command");
 
   function send(call, signal) {
@@ -108,29 +102,20 @@ export function tableSection(model, openFile) {
   }
 
   /** The service writes the CSV, since it is what makes the cells safe to open in a spreadsheet. */
-  async function download(file, signal) {
-    save(await send({ file, csv: true }, signal), `${file.name.replace(/\.\w+$/, "")}-predictions.csv`);
+  async function download(call, signal) {
+    const stem = call.file.name.replace(/\.\w+(\.gz)?$/, "");
+    save(await send({ ...call, csv: true }, signal), `${stem}-predictions.csv`);
   }
 
-  function showInstead(content) {
-    command.replaceChildren();
-    results.show(content);
-    view.scrollIntoView({ block: "nearest" });
+  async function score(call, signal) {
+    const reply = await send(call, signal);
+    if (reply.grid) throw new Problem("That is a picture. Give its name an ending such as .png.");
+    const answers = reply.predictions ?? [reply]; // a JSON file may hold a single row
+    return [
+      summary(model, call.file, answers, reply),
+      pagedRows(model, answers, (signal) => download(call, signal)),
+    ];
   }
 
-  async function open(chosen) {
-    showInstead(placeholder(["Scoring ", text(chosen.name), "…"]));
-    const shown = await results.run(async (signal) => {
-      const file = await snapshot(chosen);
-      const reply = await send({ file }, signal);
-      if (!reply.predictions) throw new Problem("That is a picture. Give its name an ending such as .png.");
-      return [summary(model, file, reply), pagedRows(reply.predictions, (signal) => download(file, signal))];
-    });
-    if (!shown) return;
-    announce(view.querySelector(".summary"));
-    view.scrollIntoView({ block: "nearest" });
-  }
-
-  onFileChosen(view.querySelector("input"), openFile);
-  return { view, open, refuse: (reason) => showInstead(problemView(new Problem(reason))) };
+  return uploadSection(view, score, openFile);
 }

@@ -1,0 +1,102 @@
+// Whether a version's promises still hold, from /monitor.
+
+import { peek, Problem } from "./api.js";
+import { boundChart } from "./bound-chart.js";
+import { element, fill, prose, tiles } from "./dom.js";
+import { trafficView } from "./drift.js";
+import { assumptionsView, promiseTable, statusView } from "./findings.js";
+import { count } from "./format.js";
+
+const VERDICTS = {
+  no_worse: "These labels show that it is no worse than the live version, within the margin.",
+  worse: "These labels show that it is worse than the live version.",
+  undecided: "There are too few labels yet to say whether it is as good as the live version.",
+};
+
+const card = (title, ...content) =>
+  element(
+    "section",
+    { class: "card", "aria-label": title },
+    element("div", { class: "body stack" }, element("h2", {}, title), content),
+  );
+
+function uncounted({ fitted_on, unreadable, pending }) {
+  const reasons = [
+    fitted_on > 0 && `${count(fitted_on)} that this version was fitted on`,
+    unreadable > 0 && `${count(unreadable)} that it cannot read`,
+    pending > 0 && `${count(pending)} still being scored`,
+  ].filter(Boolean);
+  return (
+    reasons.length > 0 && element("p", { class: "hint" }, `Stored cases not counted: ${reasons.join("; ")}.`)
+  );
+}
+
+function feedbackView(model, state) {
+  const { feedback } = state;
+  if (feedback.rows === 0) {
+    const advice = `No labels count yet, so the promises are unchecked. Post labelled cases to \`/feedback/${model.name}\`.`;
+    return [element("p", {}, prose(advice)), uncounted(feedback)];
+  }
+  return [
+    feedback.warnings.map((warning) => element("p", { class: "caution" }, prose(warning))),
+    element("div", { class: "columns" }, boundChart(feedback), promiseTable(feedback)),
+    uncounted(feedback),
+    assumptionsView(model, state),
+  ];
+}
+
+function candidateView(model, { version, rows, wins, losses, verdict }) {
+  const advice = `Nothing promotes itself: \`paceptron models promote ${model.name}\` decides on the same labels.`;
+  return [
+    element("p", { class: "candidate" }, `Version ${version} is staged. ${VERDICTS[verdict]}`),
+    tiles([
+      ["Compared on", count(rows), "rows that neither was fitted on"],
+      ["Wins", count(wins), "only the candidate is right"],
+      ["Losses", count(losses), "only the live version is right"],
+    ]),
+    element("p", { class: "hint" }, prose(advice)),
+  ];
+}
+
+const unknownStatus = (problem) =>
+  element(
+    "p",
+    { class: "status unknown" },
+    element("strong", {}, "Not monitored"),
+    " ",
+    element("span", {}, prose(problem.message)),
+  );
+
+export class Monitor {
+  #status = element("div", { role: "status" });
+  #details = element("div");
+  #shown = null;
+  view = element("div", { class: "monitor" }, this.#status, this.#details);
+  /** The last reply, or the Problem that came in its place. */
+  state = null;
+
+  constructor(model) {
+    this.model = model;
+  }
+
+  async refresh() {
+    const { name, version } = this.model;
+    this.state = await peek(`monitor/${name}?version=${version}`).catch((problem) => problem);
+    const failed = this.state instanceof Problem;
+    // Only what has changed is replaced, which spares a selection and a screen reader.
+    const status = failed ? unknownStatus(this.state) : statusView(this.state);
+    if (status.textContent !== this.#status.textContent) fill(this.#status, status);
+    const json = JSON.stringify(this.state);
+    if (json !== this.#shown) fill(this.#details, !failed && this.#cards());
+    this.#shown = json;
+  }
+
+  #cards() {
+    const { model, state } = this;
+    return [
+      card("Labels", feedbackView(model, state)),
+      card("Traffic", trafficView(state.traffic)),
+      state.candidate !== null && card("Candidate", candidateView(model, state.candidate)),
+    ];
+  }
+}
