@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from paceptron.arrays import Floats, Indices, Mask
 from paceptron.model.answers import Answers
@@ -55,6 +56,13 @@ def _count(hits: Mask) -> Indices:
     return counts
 
 
+def _count_each(test: np.ufunc, columns: NDArray[np.float32], marks: Floats) -> Indices:
+    """For each of a column's `marks` (n_columns, n_marks), how many of its values pass the test against it."""
+    with np.errstate():  # which puts the buffer's size back
+        np.setbufsize(128)  # or numpy copies both sides into a longer buffer, and takes over twice the time
+        return _count(test(columns[:, None, :], marks.astype(np.float32)[:, :, None]))
+
+
 @dataclass(frozen=True, eq=False)
 class Events:
     """A model's events, in this order:
@@ -93,11 +101,10 @@ class Events:
         # In 32 bits, a value that equals an edge still does so after it has travelled in an FP32 tensor.
         columns = X.T.astype(np.float32, order="C")
         numbers = columns[self.number_columns] if self.schema.category_columns else columns
-        at_most = _count(numbers[:, None, :] <= self.edges.astype(np.float32)[:, :, None])
-        counts = [at_most[np.isfinite(self.edges)]]
+        counts = [_count_each(np.less_equal, numbers, self.edges)[np.isfinite(self.edges)]]
         if self.schema.category_columns:
             codes = columns[self.schema.category_columns]
-            equal = _count(codes[:, None, :] == self.categories.astype(np.float32)[:, :, None])
+            equal = _count_each(np.equal, codes, self.categories)
             counts += [equal[np.isfinite(self.categories)], _count(~np.isnan(codes)) - equal.sum(axis=1)]
         if self.schema.nullable_columns:
             counts.append(_count(np.isnan(columns[self.schema.nullable_columns])))

@@ -33,36 +33,38 @@ class Tally:
         self.model, self.rows, self.summary = model, 0, Summary({})
         self._bins = bins and model.reference is not None
         self._waiting: list[Floats] = []
-        self._cells = 0
-        self._binned: list[Indices] = []
+        self._cells = 0  # in the rows that wait
+        self._binned: Indices | int = 0
 
     def add(self, X: Floats, summary: Summary) -> None:
         self.rows += len(X)
         self.summary.add(summary)
-        if self._bins:
-            self._waiting.append(X.astype(np.float32))  # a copy, which holds on to no request's body
+        if self._bins and X.size >= WAITING_CELLS:
+            self._binned += events_of(self.model).feature_counts(X)
+        elif self._bins:
+            self._waiting.append(X.copy())  # so as not to hold on to a request's body
             self._cells += X.size
             if self._cells >= WAITING_CELLS:
-                self._bin()
+                self._bin_waiting()
 
     def absorb(self, other: "Tally") -> None:
         self.rows += other.rows
         self.summary.add(other.summary)
+        self._binned += other._binned
         self._waiting += other._waiting
         self._cells += other._cells
-        self._binned += other._binned
-        if self._cells >= WAITING_CELLS or len(self._binned) > 1:
-            self._bin()
+        if self._cells >= WAITING_CELLS:
+            self._bin_waiting()
 
     def counts(self) -> Indices:
         """For each of the reference's events."""
-        self._bin()
-        return np.append(self._binned[0], self.summary.events(self.model.schema.classes))
-
-    def _bin(self) -> None:
         if self._waiting:
-            self._binned.append(events_of(self.model).feature_counts(np.concatenate(self._waiting)))
-        self._binned, self._waiting, self._cells = [np.sum(self._binned, axis=0)], [], 0
+            self._bin_waiting()
+        return np.append(self._binned, self.summary.events(self.model.schema.classes))
+
+    def _bin_waiting(self) -> None:
+        self._binned += events_of(self.model).feature_counts(np.concatenate(self._waiting))
+        self._waiting, self._cells = [], 0
 
 
 class Traffic:
