@@ -1,5 +1,6 @@
 """The members of a committee: stock scikit-learn classifiers, sized to the table, and each as a graph."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -34,9 +35,11 @@ def members_for(Z: Floats, y: Indices, seed: int) -> dict[str, Any]:
             early_stopping=False,
             random_state=seed,
         )
-    # The limit on leaves keeps the stored model to a few megabytes.
     members["extra trees"] = ExtraTreesClassifier(
-        64, max_leaf_nodes=1024 if n_classes <= 10 else 512, random_state=seed
+        n_estimators=64,
+        max_features=max(math.isqrt(Z.shape[1]), min(Z.shape[1] // 2, 24)),
+        max_leaf_nodes=768,  # which keeps the stored model to a few megabytes
+        random_state=seed,
     )
     members["logistic regression"] = LogisticRegression(max_iter=200)
     members["multilayer perceptron"] = (

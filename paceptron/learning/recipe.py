@@ -86,7 +86,7 @@ CLASSIC = Recipe([Classic()])
 def table_recipe(Z: Floats, n_classes: int, beside_trees: bool = False) -> Recipe:
     """Plain and lifted candidates for any table, given its scaled training rows.
 
-    Beside the committee there are fewer, since a lift seldom beats it, and takes as long to try.
+    Beside the committee, one lift is tried, and only where that is quick, since it seldom wins.
     """
     passes = int(np.clip(100_000 // len(Z), 10, 50))
     spread = max(float(Z.var(axis=0).sum()), 1.0)
@@ -95,7 +95,7 @@ def table_recipe(Z: Floats, n_classes: int, beside_trees: bool = False) -> Recip
     plain = [Candidate(step / spread, passes, None, relaxed) for step in (0.03, 0.3, 3)]
     if beside_trees:
         lifted = [Candidate(step, passes, Lift(512, 1 / spread), relaxed) for step in (0.03, 0.3)]
-        return Recipe(plain + lifted, folds=4)
+        return Recipe(plain + lifted if len(Z) <= 1000 else plain, folds=4)
     lifts = [Lift(768, width / spread) for width in (0.3, 1, 3)]
     lifted = [Candidate(step, passes, lift, relaxed) for lift in lifts for step in (0.003, 0.03, 0.3, 3)]
     return Recipe(plain + lifted, folds=5 if len(Z) < 5000 else 3, repeats=3 if len(Z) < 400 else 1)
