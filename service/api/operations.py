@@ -1,4 +1,4 @@
-"""Each route's entry in the OpenAPI document. They are plain dictionaries, so that many models cost little."""
+"""A model's entries in the OpenAPI document. They are plain dictionaries, so that many models cost little."""
 
 import csv
 import io
@@ -16,13 +16,16 @@ TABLE_FILES = {"multipart/form-data": {"schema": UPLOAD}, XLSX: {"schema": FILE}
 FAILURES = {
     400: "The body cannot be parsed.",
     401: "API keys are set, and the request has none of them.",
+    403: "The key may not change feedback, or a web page of another origin sent the request.",
     404: "No such model or version.",
     408: "The body did not arrive in time.",
+    409: "The model has as many cases as it may.",
     413: "Over a limit.",
     415: "A media type or a compression that is not taken.",
     422: "A wrong count, name, type or value.",
-    503: "The service cannot take the request now. Try again after Retry-After.",
+    503: "There is no room for the request now, or no database for a route that needs one.",
 }
+POST_FAILURES = frozenset(FAILURES) - {403, 409}
 
 
 def named(schema: str) -> Json:
@@ -71,7 +74,7 @@ def predict(model: Model, row: Json, query: list[Json], limits: Limits) -> Json:
         "predict",
         f"Predict with {model.name}",
         reply,
-        *FAILURES,
+        *POST_FAILURES,
         description=_about(model),
         parameters=query,
         requestBody={"required": True, "content": bodies},
@@ -97,31 +100,7 @@ def infer(model: Model) -> Json:
         "v2",
         f"Predict with {model.name}, by the Open Inference Protocol",
         as_json("InferenceReply") | {"application/octet-stream": {"schema": FILE}},
-        *FAILURES.keys() - {422},
+        *POST_FAILURES - {422},
         description=_about(model),
         requestBody={"required": True, "content": body},
     )
-
-
-def of_the_service(which_model: list[Json]) -> dict[str, Json]:
-    """The routes that are no one model's, by path. `which_model` are the parameters that pick one."""
-    plain = {JSON: {"schema": {"type": "object"}}}
-    gets = {
-        "/model-info": operation(
-            "all_models", "describe", "Describe every model", as_json("AllModels"), 401, 503
-        ),
-        "/model-info/{name}": operation(
-            "one_model",
-            "describe",
-            "Describe one model",
-            as_json("ModelInfo"),
-            *(401, 404, 422, 503),
-            parameters=which_model,
-        ),
-        "/health/live": operation("live", "operate", "Whether the process answers", plain, security=[]),
-        "/health/ready": operation("ready", "operate", "Whether it can take requests", plain, security=[]),
-        "/metrics": operation(
-            "metrics", "operate", "Prometheus metrics", {"text/plain": {"schema": TEXT}}, 401
-        ),
-    }
-    return {path: {"get": entry} for path, entry in gets.items()}

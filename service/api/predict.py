@@ -1,6 +1,5 @@
 """POST /predict/<name>: decode, predict, encode."""
 
-
 from flask import Blueprint, Request, Response, request
 
 from paceptron.limits import Limits
@@ -9,7 +8,7 @@ from service.api.batches import batch_reply, csv_reply
 from service.api.bodies import json_reply
 from service.api.registry import Registry
 from service.api.schemas import Query, load_query
-from service.api.sizing import ReplySize
+from service.api.sizing import Sizing
 from service.api.submission import read_submission
 from service.telemetry import log
 
@@ -35,7 +34,7 @@ def routes(registry: Registry, answerer: Answerer, limits: Limits) -> Blueprint:
         line.update(head)
         given = read_submission(incoming, query, model.schema, limits)
         probabilities, explain = query.get("probabilities", False), query.get("explain", False)
-        parts = ReplySize(model, limits, probabilities, explain).admitted(
+        parts = Sizing(model, limits, probabilities, explain).admitted(
             given, answerer.answer(model, given, line, probabilities=probabilities, explain=explain)
         )
         if not given.is_batch:

@@ -18,7 +18,7 @@ from paceptron.learning.trainer import Options, train
 from paceptron.limits import Limits
 from paceptron.store import Store, publishing
 from service.api.schemas import REQUESTS, load
-from service.api.sizing import ReplySize
+from service.api.sizing import Sizing
 from service.api.v2.schemas import InferenceRequest
 from service.app import create_app
 from service.settings import Settings
@@ -77,12 +77,17 @@ def test_a_reply_that_would_be_too_large_is_refused_before_the_work(client):
     assert "rows at a time" in reply.json["detail"]
 
 
+def test_too_many_values_are_refused_though_the_rows_leave_them_out(client):
+    reply = client.post("/v2/models/wide/infer", json=column(25_001))
+    assert (reply.status_code, "at most 25,000 rows" in reply.json["error"]) == (413, True)
+
+
 @pytest.mark.parametrize("name", ["digit", "tumor"])
 def test_a_shipped_model_may_explain_as_many_rows_as_it_takes(name):
     model = paceptron.load(name)
     given = Matrix(np.zeros((Limits.max_rows, 1)))
     parts = iter(())
-    assert ReplySize(model, Limits(), probabilities=True, explain=True).admitted(given, parts) is parts
+    assert Sizing(model, Limits(), probabilities=True, explain=True).admitted(given, parts) is parts
 
 
 def test_a_body_that_unpacks_to_gigabytes_is_refused_in_little_memory(client):

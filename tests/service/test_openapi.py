@@ -21,6 +21,13 @@ def test_the_document_is_valid_and_every_example_works(orchard_server):
         assert reply.status_code == 200, (path, reply.text)
 
 
+def test_only_the_model_that_carries_a_notice_is_described_with_it(orchard_server):
+    document = orchard_server.get("/openapi.json").json()
+    noticed = [path for path, entry in document["paths"].items() if "medical device" in str(entry)]
+    assert noticed == ["/predict/tumor", "/v2/models/tumor/infer"]
+    assert "medical" not in document["info"]["description"]
+
+
 def test_schemathesis_finds_no_5xx_and_no_reply_off_the_schema(orchard_server, tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{orchard_server.url}/openapi.json"]

@@ -15,7 +15,7 @@ from service.api.answerer import Answerer
 from service.api.bodies import Whole, json_reply, read_body
 from service.api.registry import Registry
 from service.api.schemas import load
-from service.api.sizing import ReplySize
+from service.api.sizing import Sizing
 from service.api.v2 import outputs
 from service.api.v2.metadata import configuration, index_entry, metadata
 from service.api.v2.schemas import InferenceRequest, parameter
@@ -102,7 +102,7 @@ def routes(registry: Registry, answerer: Answerer, limits: Limits) -> Blueprint:
         given = read_tensors(asked["inputs"], binary, model.schema, limits)
         wanted = _wanted(asked, model)
         probabilities = "predict_proba" in wanted
-        parts = ReplySize(model, limits, probabilities).admitted(
+        parts = Sizing(model, limits, probabilities).admitted(
             given, answerer.answer(model, given, line, probabilities=probabilities)
         )
         tensors, blobs = outputs.write_tensors(model, Answers.joined(parts), wanted)
