@@ -90,7 +90,7 @@ def test_predict_proba_follows_the_classes(server, client, binary):
 def test_mlservers_numpy_codec_gets_one_output_for_its_one_row(server):
     """The body is what `NumpyRequestCodec.encode_request(row)` makes. mlserver does not install beside us."""
     marked = {"parameters": {"content_type": "np"}}
-    row = {"name": "input-0", "shape": [30, 1], "datatype": "FP64", "data": MALIGNANT} | marked
+    row = {"name": "input-1", "shape": [30, 1], "datatype": "FP64", "data": MALIGNANT} | marked
     (output,) = server.post("/v2/models/tumor/infer", json={"inputs": [row]} | marked).json()["outputs"]
     assert (output["name"], output["data"]) == ("prediction", ["malignant"])
 

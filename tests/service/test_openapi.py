@@ -28,10 +28,11 @@ def test_only_the_model_that_carries_a_notice_is_described_with_it(orchard_serve
     assert "medical" not in document["info"]["description"]
 
 
-def test_schemathesis_finds_no_5xx_and_no_reply_off_the_schema(orchard_server, tmp_path):
+def test_schemathesis_finds_no_5xx_and_no_reply_off_the_schema(start_server, orchard_store, tmp_path):
+    server = start_server("--models", orchard_store)  # of its own, since feedback can change its answers
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
-    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{orchard_server.url}/openapi.json"]
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
     options = ["--checks", checks, "--seed", "0", "--max-examples", "25", "--suppress-health-check", "all"]
     run = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout[-5000:]
-    assert sum(line.get("status") == 422 for line in orchard_server.log()) > 20
+    assert sum(line.get("status") == 422 for line in server.log()) > 20
