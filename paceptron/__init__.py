@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from paceptron.guarantees.evaluation import evaluate
     from paceptron.guarantees.gate import promote
     from paceptron.guarantees.recertify import certify
+    from paceptron.learning.importing.job import import_model
     from paceptron.learning.jobs import train
     from paceptron.model import Answers, Model
     from paceptron.store import load
@@ -45,6 +46,7 @@ __all__ = [
     "Unsupported",
     "certify",
     "evaluate",
+    "import_model",
     "load",
     "promote",
     "train",
@@ -56,6 +58,7 @@ _HOMES = {
     "Model": "model",
     "certify": "guarantees.recertify",
     "evaluate": "guarantees.evaluation",
+    "import_model": "learning.importing.job",
     "load": "store",
     "promote": "guarantees.gate",
     "train": "learning.jobs",

@@ -9,10 +9,22 @@ from pathlib import Path
 
 import paceptron
 from paceptron.errors import InvalidInput, PaceptronError
-from paceptron_cli import certify, compare, evaluate, feedback, models, monitor, predict, serve, theory, train
+from paceptron_cli import (
+    certify,
+    compare,
+    evaluate,
+    feedback,
+    import_,
+    models,
+    monitor,
+    predict,
+    serve,
+    theory,
+    train,
+)
 from paceptron_cli.arguments import add_models, as_flag
 
-COMMANDS = (train, serve, predict, evaluate, certify, models, monitor, feedback, compare, theory)
+COMMANDS = (train, import_, serve, predict, evaluate, certify, models, monitor, feedback, compare, theory)
 
 
 def parser() -> argparse.ArgumentParser:

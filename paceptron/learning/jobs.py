@@ -59,10 +59,10 @@ def train(
     dataset = load_table(
         tables if test is None else [*tables, test],
         str(target),
-        _names(ignore),
-        _names(categorical),
-        numeric=_names(numeric),
-        missing=None if missing is None else _names(missing),
+        as_list(ignore),
+        as_list(categorical),
+        numeric=as_list(numeric),
+        missing=None if missing is None else as_list(missing),
         group=None if group is None else str(group),
         time=None if time is None else str(time),
         reading=ReadOptions(encoding, sheet, decimal),
@@ -135,5 +135,8 @@ def adopt(
     return release(store, model, estimator, data.X[sides.counted], data.y[sides.counted], stage)
 
 
-def _names(columns: Columns) -> list[str]:
+def as_list(columns: Columns) -> list[str]:
     return [str(columns)] if isinstance(columns, str | int) else list(map(str, columns))
+
+
+_names = as_list
