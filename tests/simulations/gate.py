@@ -32,6 +32,6 @@ def rows_to_promotion(win, loss, runs, delta=0.05, seed=0):
 if __name__ == "__main__":
     print("| Candidate | Promoted | Median rows |\n| --- | --- | --- |")
     for name, (win, loss) in CANDIDATES.items():
-        rows = rows_to_promotion(win, loss, runs=5000)
+        rows = rows_to_promotion(win, loss, runs=2000)
         median = f"{np.median(rows):,.0f}" if np.isfinite(np.median(rows)) else ""
         print(f"| {name} | {np.isfinite(rows).mean():.1%} | {median} |")
