@@ -78,19 +78,21 @@ def _lines(status: "Status") -> Iterator[str]:
 
 
 def _promises(found: "FeedbackStatus") -> Iterator[str]:
-    rows = [("errors", found.errors, found.rows, found.risk, f"<= {found.promised:.2%}", found.broken)]
+    from paceptron.monitoring.findings import at_least, at_most
+
+    rows = [("errors", found.errors, found.rows, found.risk, f"<= {at_most(found.promised)}", found.broken)]
     if recall := found.recall:
-        promised = f">= {recall.promised:.2%}"
+        promised = f">= {at_least(recall.promised)}"
         rows.append(
             (f"{recall.label} found", recall.found, recall.rows, recall.recall, promised, recall.broken)
         )
     for label, one in found.by_class.items():
-        promised = f"<= {one.promised:.2%}"
+        promised = f"<= {at_most(one.promised)}"
         rows.append((f"sets without {label}", one.misses, one.rows, one.miss_rate, promised, one.broken))
     width = max(len(row[0]) for row in rows)
     yield f"{'':{width}}  {'Seen':>18}  {'Rate':>18}  {'Promised':>10}"
     for name, count, total, (low, high), promised, broken in rows:
-        seen, rate = f"{count:,} of {total:,}", f"{low:.2%} to {high:.2%}"
+        seen, rate = f"{count:,} of {total:,}", f"{at_least(low)} to {at_most(high)}"
         yield f"{name:{width}}  {seen:>18}  {rate:>18}  {promised:>10}{'  BROKEN' if broken else ''}"
 
 

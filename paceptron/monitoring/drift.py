@@ -26,6 +26,7 @@ class Drift:
     """All that is kept of a version's traffic. Without a reference there are no events and no groups."""
 
     rows: int
+    binned_rows: int
     blocks: int
     answers: Floats  # `Summary.mix`
     log_wealth: Floats  # (2, n_events, n_bets): against the upper limits, and against the lower
@@ -40,7 +41,7 @@ class Drift:
             events, groups = len(model.reference.shares), len(events_of(model).group_names)
         answers = np.zeros(len(model.schema.classes) + 2)
         wealth, shares = sequential.no_wealth(2, events), np.zeros(events)
-        return cls(0, 0, answers, wealth, shares, shares.copy(), np.zeros(groups, np.intp))
+        return cls(0, 0, 0, answers, wealth, shares, shares.copy(), np.zeros(groups, np.intp))
 
     @classmethod
     def read(cls, sql: Transaction, model: Model) -> "Drift":
@@ -67,16 +68,17 @@ class Drift:
     def add(self, block: Tally) -> None:
         model = block.model
         self.rows += block.rows
-        self.blocks += 1
         self.answers += block.summary.mix(model.schema.classes)
-        if model.reference is not None:
+        if block.bins and model.reference:
             self._test(model.reference, events_of(model).groups, block.counts(), block.rows)
 
     def _test(self, reference: Reference, groups: Indices, counts: Indices, rows: int) -> None:
+        self.blocks += 1
+        self.binned_rows += rows
         self.log_wealth = sequential.after_block(
             self.log_wealth, self.blocks, [counts, rows - counts], rows, [reference.high, 1 - reference.low]
         )
-        weight = np.expm1(-rows / RECENT_ROWS) / np.expm1(-self.rows / RECENT_ROWS)
+        weight = np.expm1(-rows / RECENT_ROWS) / np.expm1(-self.binned_rows / RECENT_ROWS)
         self.recent += weight * (counts / rows - self.recent)
 
         n_groups = len(self.alarm_rows)

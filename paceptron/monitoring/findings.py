@@ -1,5 +1,6 @@
 """What labelled cases show of each promise, as a user reads it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,15 @@ ASSUMPTIONS = (
     "for the cases so far, and says nothing of a change to come.",
     "While every promise holds, the chance that one is ever called broken is at most delta.",
 )
+
+
+def at_most(limit: float) -> str:
+    """An upper limit as a percentage, rounded so that it claims no more than is known."""
+    return f"{math.ceil(round(limit * 1000, 6)) / 10:g}%"
+
+
+def at_least(limit: float) -> str:
+    return f"{math.floor(round(limit * 1000, 6)) / 10:g}%"
 
 
 @dataclass(frozen=True)
@@ -81,12 +91,12 @@ class Findings:
 
     def refuted(self) -> list[str]:
         """Each broken promise, in words that follow "the promise of"."""
-        promises = [f"an error rate of at most {self.promised:.2%}"] if self.broken else []
+        promises = [f"an error rate of at most {at_most(self.promised)}"] if self.broken else []
         if self.recall and self.recall.broken:
-            promises.append(f"finding at least {self.recall.promised:.0%} of {self.recall.label}")
+            promises.append(f"finding at least {at_least(self.recall.promised)} of {self.recall.label}")
         for label, found in self.by_class.items():
             if found.broken:
-                promises.append(f"sets that miss at most {found.promised:.1%} of {label}")
+                promises.append(f"sets that miss at most {at_most(found.promised)} of {label}")
         return promises
 
     def in_words(self) -> str:
@@ -95,10 +105,13 @@ class Findings:
         counts = f"{self.errors:,} of {self.rows:,} labelled cases were answered wrongly"
         if refuted := self.refuted():
             more = f", and {len(refuted) - 1} more" if len(refuted) > 1 else ""
-            return f"Labels refute the promise of {refuted[0]}{more}. In all, {counts}."
+            # A late change shows in a run of requests long before it shows in the rate over all of them.
+            is_late = self.broken and self.risk[0] <= self.promised
+            which = "A run of labels refutes" if is_late else "Labels refute"
+            return f"{which} the promise of {refuted[0]}{more}. Since the start, {counts}."
         return (
-            f"{counts}, which puts the error rate between {self.risk[0]:.2%} and {self.risk[1]:.2%}. "
-            f"The promise is at most {self.promised:.2%}."
+            f"{counts}, which puts the error rate between {at_least(self.risk[0])} and {at_most(self.risk[1])}. "
+            f"The promise is at most {at_most(self.promised)}."
         )
 
 

@@ -1,6 +1,7 @@
 """A worker's counts of the rows that it has answered, until they go to the database. No row is kept for long."""
 
 import threading
+from collections import Counter
 from functools import lru_cache
 
 import numpy as np
@@ -15,6 +16,9 @@ WAITING_CELLS = 2**13
 BLOCK_ROWS = 100
 # Beyond this, the oldest blocks are joined. Each costs a step of the drift test.
 MOST_BLOCKS = 4
+# Once so many values wait for the database, further requests are counted but not binned. They would add little
+# to the test, and a seventh to the cost of a batch.
+MOST_CELLS = 2**22
 
 
 @lru_cache(32)
@@ -26,12 +30,12 @@ def events_of(model: Model) -> Events:
 class Tally:
     """The counts of one request, or of several. A request is never split, so its rows may come sorted."""
 
-    __slots__ = ("_binned", "_bins", "_cells", "_waiting", "model", "rows", "summary")
+    __slots__ = ("_binned", "_cells", "_waiting", "bins", "model", "rows", "summary")
 
     def __init__(self, model: Model, bins: bool = True) -> None:
         """Without `bins`, only the answers are counted."""
         self.model, self.rows, self.summary = model, 0, Summary({})
-        self._bins = bins and model.reference is not None
+        self.bins = bins and model.reference is not None
         self._waiting: list[Floats] = []
         self._cells = 0  # in the rows that wait
         self._binned: Indices | int = 0
@@ -39,9 +43,11 @@ class Tally:
     def add(self, X: Floats, summary: Summary) -> None:
         self.rows += len(X)
         self.summary.add(summary)
-        if self._bins and X.size >= WAITING_CELLS:
+        if not self.bins:
+            return
+        if X.size >= WAITING_CELLS:
             self._binned += events_of(self.model).feature_counts(X)
-        elif self._bins:
+        else:
             self._waiting.append(X.copy())  # so as not to hold on to a request's body
             self._cells += X.size
             if self._cells >= WAITING_CELLS:
@@ -68,26 +74,42 @@ class Tally:
 
 
 class Traffic:
-    """Each version's blocks. Where one ends depends on the requests' sizes and times, never on their rows."""
+    """Each version's tallies since they were last taken.
+
+    Which requests are binned, and where a block ends, depends on their sizes and times and never on their rows.
+    """
 
     def __init__(self) -> None:
-        self._blocks: dict[tuple[str, str], list[Tally]] = {}
+        self._tallies: dict[tuple[str, str], list[Tally]] = {}  # the requests not binned, then the blocks
+        self._cells: Counter[tuple[str, str]] = Counter()
         self._lock = threading.Lock()
 
+    def begin(self, model: Model) -> Tally:
+        """A tally for a request, to be added if all its rows prove sound."""
+        return Tally(model, bins=self._cells[model.name, model.version] < MOST_CELLS)
+
     def add(self, request: Tally) -> None:
+        model = request.model
+        key = model.name, model.version
         with self._lock:
-            blocks = self._blocks.setdefault((request.model.name, request.model.version), [])
-            if blocks and blocks[-1].rows < BLOCK_ROWS:
-                blocks[-1].absorb(request)
-                return
-            blocks.append(request)
-            if len(blocks) > MOST_BLOCKS:
-                blocks[0].absorb(blocks.pop(1))
+            if key not in self._tallies:
+                self._tallies[key] = [Tally(model, bins=False)]
+            tallies = self._tallies[key]
+            self._cells[key] += request.rows * len(model.schema.features)
+            if not request.bins:
+                tallies[0].absorb(request)
+            elif tallies[-1].bins and tallies[-1].rows < BLOCK_ROWS:
+                tallies[-1].absorb(request)
+            else:
+                tallies.append(request)
+                if len(tallies) > 1 + MOST_BLOCKS:
+                    tallies[1].absorb(tallies.pop(2))
 
     def models(self) -> list[Model]:
         with self._lock:
-            return [blocks[0].model for blocks in self._blocks.values()]
+            return [tallies[0].model for tallies in self._tallies.values()]
 
     def take(self, model: Model) -> list[Tally]:
         with self._lock:
-            return self._blocks.pop((model.name, model.version), [])
+            del self._cells[model.name, model.version]
+            return self._tallies.pop((model.name, model.version), [])

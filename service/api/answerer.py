@@ -31,7 +31,8 @@ class Answerer:
     ) -> Iterator[Answers]:
         """The answers a block at a time. `line` is the request's line in the log."""
         traffic = None if given.is_picture else self._watcher.traffic  # nothing is promised for a picture
-        tally, broken = Tally(model, bins=traffic is not None), self._watcher.is_broken(model)
+        tally = traffic.begin(model) if traffic else Tally(model, bins=False)
+        broken = self._watcher.is_broken(model)
         for block, answers in model.answer(given, probabilities=probabilities, explain=explain):
             tally.add(block.X, Summary.of(answers))
             if broken:

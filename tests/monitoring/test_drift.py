@@ -8,6 +8,7 @@ import pytest
 
 from paceptron.monitoring import drift, standings
 from paceptron.monitoring.drift import Drift
+from paceptron.monitoring.events import Summary
 from paceptron.monitoring.fitting import fit_reference
 from paceptron.monitoring.monitor import Monitor
 from paceptron.monitoring.status import TrafficStatus
@@ -96,10 +97,24 @@ def test_counts_that_cannot_be_stored_take_bounded_memory_and_none_is_lost(model
         traffic.add(tally_of(model, X))
     held = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    blocks = traffic.take(model)
+    _, *blocks = traffic.take(model)
     assert len(blocks) == MOST_BLOCKS
     assert held < 300 * X.nbytes / 8  # far less than the rows would take
     assert (sum(block.counts() for block in blocks) == 300 * tally_of(model, X).counts()).all()
+
+
+def test_a_flood_is_counted_whole_but_binned_only_in_part(database, model, monkeypatch):
+    monkeypatch.setattr("paceptron.monitoring.traffic.MOST_CELLS", 500 * len(FEATURES))
+    X, traffic = coded(model, clouds(1, 300)), Traffic()
+    for round_number in 1, 2:
+        for _ in range(5):
+            tally = traffic.begin(model)
+            tally.add(X, Summary.of(model.predict(X)))
+            traffic.add(tally)
+        drift.record(database, traffic, model)
+        with database.reading() as sql:
+            state = Drift.read(sql, model)
+        assert (state.rows, state.binned_rows) == (1500 * round_number, 600 * round_number)
 
 
 def test_without_training_rows_the_bins_are_kept_or_made_from_rows_of_their_own(model):

@@ -43,7 +43,9 @@ def predict(server, frame):
 
 
 def is_warned(server):
-    answers = predict(server, clouds(next(SEEDS), 2))  # new rows, since the same ones again and again are drift
+    answers = predict(
+        server, clouds(next(SEEDS), 2)
+    )  # new rows, since the same ones again and again are drift
     return all("guarantee_broken" in str(answer["warnings"]) for answer in answers)
 
 
