@@ -137,6 +137,18 @@ def test_a_step_on_numbers(bring_in, step):
     assert_faithful(model, theirs, customers(100, 2)[0])
 
 
+@pytest.mark.parametrize(
+    ("gap", "marker"), [(None, np.nan), (None, None), ("?", "?"), ("?", np.nan), (pd.NA, pd.NA)]
+)
+def test_a_gap_in_text_however_it_is_written(bring_in, gap, marker):
+    def written(rows, labels):
+        return rows.assign(plan=rows.plan.astype(object).where(rows.plan.notna(), gap)), labels
+
+    encoder = make_pipeline(SimpleImputer(missing_values=marker, strategy="most_frequent"), OneHotEncoder())
+    theirs = usual_pipeline(LOGISTIC, encoder).fit(*written(*customers(300, 0)))
+    assert_faithful(bring_in(theirs, *written(*customers(200, 1))), theirs, written(*customers(100, 2))[0])
+
+
 def test_a_search_with_selectors_and_pandas_output(bring_in):
     columns = make_column_transformer(
         (OneHotEncoder(sparse_output=False), make_column_selector(dtype_exclude="number")),

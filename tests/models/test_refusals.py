@@ -7,7 +7,8 @@ import pytest
 import sklearn
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, SplineTransformer
+from sklearn.preprocessing import FunctionTransformer, SplineTransformer, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
 from paceptron import PaceptronError
 from tests.models.customers import customers
@@ -37,6 +38,7 @@ def contrary(share):
         ),
         (lambda: after(FunctionTransformer(lambda X: X / 9)), "'functiontransformer'.*Python code"),
         (lambda: contrary(0.015), "differs from the estimator in 3 of 200"),
+        (lambda: after(StandardScaler()), "fitted on these very rows"),
         (LogisticRegression, "unfitted"),
         (lambda: LinearRegression().fit(AGES, AGES), "regressor"),
         (dict, "got a dict"),
@@ -61,6 +63,11 @@ def test_a_pickle_that_does_not_load(bring_in, tmp_path, content, words):
     (tmp_path / "model.pkl").write_bytes(content)
     with pytest.raises(PaceptronError, match=words):
         bring_in(tmp_path / "model.pkl", ROWS, LABELS)
+
+
+def test_a_model_that_is_never_wrong_is_doubted(bring_in):
+    memoriser = DecisionTreeClassifier().fit(ROWS.select_dtypes("number"), LABELS)
+    assert "right on all 200 rows" in str(bring_in(memoriser, ROWS, LABELS).report.warnings)
 
 
 def test_a_pickle_from_another_scikit_learn_says_so(bring_in, tmp_path):

@@ -27,7 +27,7 @@ class Source:
     used: bool = False
     codes: dict[Any, int] = field(default_factory=dict)  # of its categories, as the model has them
     known_numbers: Sequence[float] = ()  # where its numbers are an encoder's categories
-    gap: float | None = np.nan  # how the model has a missing category
+    gap: Any = np.nan  # how the model has a missing category
     as_objects: bool = False  # whether the model saw it with the dtype `object`
 
     def code(self, category: object) -> int:

@@ -65,14 +65,15 @@ def _keys(column: Column, categories: Any) -> tuple[list[float], list[int]]:
     """The matrix entries that the encoder knows in a column, and the place of each among its categories."""
     known = {value: place for place, value in enumerate(categories.tolist()) if not is_gap(value)}
     gap = next((place for place, value in enumerate(categories) if is_gap(value)), len(categories))
-    if column.fill:
+    marker = next((value for value in categories if is_gap(value)), np.nan)
+    if column.fill and marker is not None:  # an imputer lets None through, which then is a category
         marker, fill = column.fill
         gap = known.get(fill, len(categories))
         if isinstance(marker, str) and marker:
             known[marker] = gap
     source, places = column.source, [*known.values(), gap]
     if source and any(isinstance(value, str) for value in known):
-        source.gap = None if None in [*categories, *(column.fill or ())] else np.nan
+        source.gap = marker if is_gap(marker) else np.nan
         return [*map(source.code, known), np.nan], places
     if source:
         source.known_numbers, source.as_objects = list(known), categories.dtype == object

@@ -23,9 +23,9 @@ from paceptron.learning.importing.held_out import Heading, HeldOut, ordinary_row
 from paceptron.learning.importing.onnx_files import columns_of_inputs, read_onnx
 from paceptron.learning.importing.originals import Original, check_classifier, unpickled
 from paceptron.learning.importing.pipelines import draft_of_estimator
+from paceptron.learning.importing.reuse import refuse_training_rows, suspicions
 from paceptron.learning.importing.scores import scoring_graph
-from paceptron.learning.jobs import _names as as_list
-from paceptron.learning.jobs import adopt
+from paceptron.learning.jobs import adopt, as_list
 from paceptron.model import Model
 from paceptron.model.report import Method
 from paceptron.scorers.graph import Graph
@@ -78,7 +78,7 @@ def imported(
         error.args = (f"{error.args[0]} {caveat}".strip(),)
         raise
     if caveat:
-        dataset = replace(dataset, notes=(*dataset.notes, caveat), warnings=(*dataset.warnings, caveat))
+        dataset = _warned(dataset, [caveat])
     pickled = io.BytesIO()
     joblib.dump(estimator, pickled, compress=3)
     return adopt(name, scorer, method, dataset, estimator=pickled.getvalue(), **options)
@@ -106,6 +106,7 @@ def _from_estimator(estimator: Any, rows: HeldOut) -> tuple[Graph, Method, Datas
     heading = rows.heading(getattr(estimator, "feature_names_in_", None), estimator.n_features_in_)
     original = Original(estimator, draft)
     scorer, data = _scorer(draft, rows, heading, original)
+    refuse_training_rows(estimator, data.X)
     conversion = original.compared_with(data.X, scorer.scores(data.X))
     model = getattr(estimator, "best_estimator_", estimator)
     kind = (
@@ -137,4 +138,9 @@ def _scorer(
     data = tightened(data, answered)
     if any(data.schema.faults(data.X)):
         rows.read(data.schema)  # which fails, and names the rows as the file numbers them
+    data = _warned(data, suspicions(trial.scores(data.X), data.y))
     return Graph(graph, background_of(data.X, seed=0)), replace(data, notes=(*heading.notes(), *data.notes))
+
+
+def _warned(data: Dataset, warnings: list[str]) -> Dataset:
+    return replace(data, notes=(*data.notes, *warnings), warnings=(*data.warnings, *warnings))
