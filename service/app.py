@@ -8,7 +8,6 @@ from paceptron.store import Store
 from service.api import access, describe, feedback, monitor, pages, placing, predict, probes, problems
 from service.api.answerer import Answerer
 from service.api.registry import Registry
-from service.api.router import PathRouted
 from service.api.v2 import routes as inference
 from service.settings import Settings
 from service.telemetry.gauges import Gauges
@@ -26,7 +25,9 @@ def create_app(settings: Settings | None = None) -> Flask:
     metrics.include(Gauges(registry, watcher, settings.max_cases))
     answerer = Answerer(metrics, watcher)
 
-    app = PathRouted(__name__)
+    app = Flask(__name__, static_folder=None)
+    app.config["SERVER_NAME"] = "paceptron"  # or routing would use the Host header, and refuse an odd one
+    app.url_map.merge_slashes = False  # which would answer a POST with a redirect
     app.extensions["watcher"] = watcher  # whose stop() ends its thread
     app.register_blueprint(predict.routes(registry, answerer, settings.limits))
     app.register_blueprint(inference.routes(registry, answerer, settings.limits))

@@ -2,13 +2,13 @@
 
 import threading
 import time
+from contextlib import suppress
 from functools import lru_cache
 from weakref import WeakSet
 
-import numpy as np
 import orjson
 
-from paceptron.errors import StoreError, UnknownModel, quoted
+from paceptron.errors import InvalidInput, StoreError, UnknownModel, quoted
 from paceptron.model import Model
 from paceptron.store import Store, artifact
 from service.runtime import admission
@@ -86,7 +86,8 @@ class Registry:
 
     def _warm_up(self, model: Model) -> None:
         """A scorer may be slow the first time: a graph loads ONNX Runtime, and starts a session."""
-        model.scorer.scores(np.zeros((1, len(model.schema.features))))
+        with suppress(InvalidInput):
+            model.predict(model.report.example["features"])
         self._warm.add(model)
 
     def _watch(self) -> None:

@@ -14,7 +14,7 @@ from werkzeug.exceptions import ServiceUnavailable
 
 from paceptron.model import Model
 from service.runtime.lanes import Lane, Threads, Turns
-from service.runtime.room import Room
+from service.runtime.room import MAX_HOLDERS, Room
 from service.settings import Settings
 
 Result = TypeVar("Result")
@@ -53,7 +53,7 @@ class Admission:
             Lane.HEAVY: Threads(1, settings.max_waiting),  # one, so that the memory of jobs does not add up
             Lane.DATABASE: Threads(2, settings.max_waiting),
             Lane.DESCRIBING: Threads(1, settings.max_waiting),
-            Lane.LOADING: Threads(1, settings.max_waiting),
+            Lane.LOADING: Threads(1, MAX_HOLDERS),  # every single row comes here while a model warms up
         }
 
     async def run(self, job: Callable[[], Result], at_once: bool = False) -> Result:
@@ -87,7 +87,7 @@ def move_to(wanted: Lane) -> None:
     if place is None or place[1] is wanted:
         return
     admission, _ = place
-    if admission.threads[wanted].fullness() >= 1 or not admission.replies.fits(0):
+    if not (admission.replies.fits(0) and admission.threads[wanted].reserve()):
         raise Busy
     raise _Move(wanted)
 

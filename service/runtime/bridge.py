@@ -41,11 +41,14 @@ class Bridge:
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         environ = wsgi.environ_of(scope)
         reply = await self._answer(scope, environ, receive)
-        if not environ[WHOLE]:
+        refusal = environ.get(REFUSAL)
+        still_coming = not environ[WHOLE] and ARRIVED not in scope["state"]
+        # A client that finds no room will be back, and connecting again would add to the load.
+        if still_coming and (refusal is not Busy or "HTTP_EXPECT" in environ):
             reply.headers.append((b"connection", b"close"))
         await self._deliver(reply, send)
-        if not environ[WHOLE] and environ.get(REFUSAL) is not Late:
-            await _linger(receive)
+        if still_coming and refusal is not Late:
+            await _linger(scope, receive)
         await send({"type": "http.response.body"})
 
     async def _answer(self, scope: Message, environ: WSGIEnvironment, receive: Receive) -> wsgi.Reply:
@@ -107,9 +110,9 @@ class Bridge:
             room.release(reply)
 
 
-async def _linger(receive: Receive) -> None:
+async def _linger(scope: Message, receive: Receive) -> None:
     """Closing on a client that is still sending would reset the connection, and lose it the reply."""
     with suppress(TimeoutError):
         async with asyncio.timeout(LINGER_SECONDS):
-            while (await receive()).get("more_body"):
+            while ARRIVED not in scope["state"] and (await receive()).get("more_body"):
                 pass

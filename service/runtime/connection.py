@@ -6,14 +6,22 @@ tests/service/test_connections.py covers each method.
 
 import asyncio
 from collections import deque
+from typing import cast
 
 import httptools
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol, RequestResponseCycle
 
 from service.api.problems import PROBLEM, problem_body
-from service.runtime.bridge import ARRIVED
+from service.runtime.bridge import ARRIVED, Bridge
 from service.runtime.flow import Gathering, OneAtATime
-from service.runtime.heads import MAX_HEAD_BYTES, BadHead, check_head, head_too_long, without_upgrade
+from service.runtime.heads import (
+    MAX_HEAD_BYTES,
+    BadHead,
+    check_head,
+    fault_of,
+    head_too_long,
+    without_upgrade,
+)
 
 # Seconds that a client has, once shutdown begins, to use a connection that it was about to use.
 LAST_CALL = 0.5
@@ -23,7 +31,9 @@ class Connection(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self.transport, self.flow = Gathering(transport, self.loop), OneAtATime(transport, self.pipeline)
-        self._timeout: float = self.config.app.timeout  # type: ignore[union-attr]
+        bridge = cast(Bridge, self.config.app)
+        bridge.admission.turns.stand_back()
+        self._timeout = bridge.timeout
         self._unanswered: deque[RequestResponseCycle] = deque()
         self._head_bytes = 0  # received since the last complete head or piece of a body
         self._deadlines: dict[str, asyncio.TimerHandle] = {}
@@ -58,8 +68,7 @@ class Connection(HttpToolsProtocol):
         try:
             self._parse(data)
         except httptools.HttpParserError as error:
-            cause = error.__context__  # what a callback raised, if one did
-            self._refuse(cause if isinstance(cause, BadHead) else BadHead(400, f"{error}."))
+            self._refuse(fault_of(error))
             return
         if self._head_bytes > MAX_HEAD_BYTES:
             self._refuse(head_too_long())

@@ -1,6 +1,6 @@
 """What a request's line and headers must satisfy, beyond what the parser checks."""
 
-from httptools import HttpRequestParser
+from httptools import HttpParserError, HttpRequestParser
 
 Headers = list[tuple[bytes, bytes]]  # with names in lower case
 
@@ -15,6 +15,13 @@ class BadHead(Exception):
 
 def head_too_long() -> BadHead:
     return BadHead(431, f"Its headers are over the limit of {MAX_HEAD_BYTES:,} bytes.")
+
+
+def fault_of(error: HttpParserError) -> BadHead:
+    if isinstance(error.__context__, BadHead):  # from one of the parser's callbacks
+        return error.__context__
+    advice = " Percent-encode spaces and letters outside ASCII." if "url" in str(error) else ""
+    return BadHead(400, f"{error}.{advice}")
 
 
 def check_head(parser: HttpRequestParser, target: bytes, headers: Headers) -> None:

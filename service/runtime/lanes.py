@@ -30,6 +30,12 @@ class Turns:
 
     def __init__(self) -> None:
         self._waiting: deque[tuple[Callable[[], Any], asyncio.Future[Any]]] = deque()
+        self._accepting = False
+        self._last_turn = 0.0
+
+    def stand_back(self) -> None:
+        """Call on a new connection. uvloop accepts one at a time, so a turn between each would keep probes out."""
+        self._accepting = True
 
     def run(self, job: Callable[[], Result]) -> asyncio.Future[Result]:
         loop = asyncio.get_running_loop()
@@ -40,6 +46,14 @@ class Turns:
         return outcome
 
     def _take_turn(self) -> None:
+        if not self._accepting or time.perf_counter() > self._last_turn + TURN_SECONDS:
+            self._run_jobs()
+            self._last_turn = time.perf_counter()
+        self._accepting = False
+        if self._waiting:
+            asyncio.get_running_loop().call_soon(self._take_turn)
+
+    def _run_jobs(self) -> None:
         end = time.perf_counter() + TURN_SECONDS
         while self._waiting and time.perf_counter() < end:
             job, outcome = self._waiting.popleft()
@@ -47,8 +61,6 @@ class Turns:
                 outcome.set_result(job())
             except Exception as error:
                 outcome.set_exception(error)
-        if self._waiting:
-            asyncio.get_running_loop().call_soon(self._take_turn)
 
 
 class Threads:
@@ -59,12 +71,18 @@ class Threads:
         self._most_waiting = most_waiting
         self._arrivals: deque[float] = deque()
 
+    def reserve(self) -> bool:
+        """Take a place in the queue for a job that `run` is about to get, if there is one."""
+        if self.fullness() >= 1:
+            return False
+        self._arrivals.append(time.monotonic())
+        return True
+
     def run(self, job: Callable[[], Result]) -> asyncio.Future[Result]:
         def start() -> Result:
             self._arrivals.popleft()
             return job()
 
-        self._arrivals.append(time.monotonic())
         return asyncio.get_running_loop().run_in_executor(self._pool, start)
 
     def fullness(self) -> float:
