@@ -66,8 +66,9 @@ def test_a_pickle_that_does_not_load(bring_in, tmp_path, content, words):
 
 
 def test_a_model_that_is_never_wrong_is_doubted(bring_in):
-    memoriser = DecisionTreeClassifier().fit(ROWS.select_dtypes("number"), LABELS)
-    assert "right on all 200 rows" in str(bring_in(memoriser, ROWS, LABELS).report.warnings)
+    rows = ROWS.select_dtypes("number").fillna({"spend": ROWS.index.to_series()})
+    memoriser = DecisionTreeClassifier().fit(rows, LABELS)
+    assert "right on all 200 rows" in str(bring_in(memoriser, rows, LABELS).report.warnings)
 
 
 def test_a_pickle_from_another_scikit_learn_says_so(bring_in, tmp_path):
