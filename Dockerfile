@@ -41,7 +41,7 @@ WORKDIR /database
 EXPOSE 8000
 # Live and not ready, since a replica that is merely full is healthy. Neither answers until models are loaded.
 # http.client, since urllib would send the probe to any proxy named in the environment.
-HEALTHCHECK --interval=5s --timeout=5s --start-period=30s CMD ["python", "-I", "-c", "\
+HEALTHCHECK --interval=5s --timeout=10s --start-period=60s CMD ["python", "-I", "-S", "-c", "\
 import http.client, os; \
 probe = http.client.HTTPConnection('127.0.0.1', int(os.getenv('PACEPTRON_PORT') or 8000)); \
 probe.request('GET', '/health/live'); \

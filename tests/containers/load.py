@@ -42,7 +42,7 @@ class Load:
     def carries_on(self, requests=100):
         goal = len(self.answers) + requests
         wait_until(lambda: self.failures or len(self.answers) >= goal, PATIENCE)
-        assert not self.failures
+        assert not self.failures, self.failures
 
     def reaches(self, replicas):
         """Wait until each of these replicas has served this load from now on."""
@@ -68,5 +68,5 @@ def steady_load(stack, *, large=True):
         load.stopping.set()
         for client in clients:
             client.join()
-    assert not load.failures
+    assert not load.failures, load.failures
     assert len({answer["prediction"] for answer in load.answers}) == 1
