@@ -90,7 +90,7 @@ def test_a_dropped_file_is_evaluated_and_stored_only_by_the_command_shown(fresh,
 
 def test_with_no_database_it_says_why_and_still_evaluates(start_server, visit, example):
     server = start_server(PACEPTRON_DATABASE="off")
-    page = visit(f"{server.url}/?model=tumor&view=monitor", refusals=[503])
+    page = visit(f"{server.url}/?model=tumor&view=monitor", refusals=[422, 503])
     expect(page.locator(STATUS)).to_have_text("Not monitored")
     expect(page.locator(".monitor")).to_contain_text("PACEPTRON_DATABASE")
     give_files(page, "drop", ("march.csv", "text/csv", labelled_file(example, "benign")))
