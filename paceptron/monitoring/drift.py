@@ -99,18 +99,23 @@ def record(database: Database, traffic: Traffic, model: Model) -> None:
         sql.run(  # which also makes other workers wait
             "INSERT INTO paceptron_traffic (model, version, counted_at) VALUES (?, ?, ?) "
             "ON CONFLICT (model, version) DO UPDATE SET counted_at = excluded.counted_at",
-            *(*key, time.time()),
+            *key,
+            time.time(),
         )
         drift = Drift.read(sql, model)
         if not drift.rows:
             sql.run(
                 "DELETE FROM paceptron_traffic WHERE model = ? AND version NOT IN "
                 "(SELECT version FROM paceptron_traffic WHERE model = ? ORDER BY counted_at DESC LIMIT ?)",
-                *(model.name, model.name, VERSIONS_KEPT),
+                model.name,
+                model.name,
+                VERSIONS_KEPT,
             )
         for block in traffic.take(model):
             drift.add(block)
         sql.run(
             "UPDATE paceptron_traffic SET drifted = ?, state = ? WHERE model = ? AND version = ?",
-            *(len(drift.named), drift.packed(), *key),
+            len(drift.named),
+            drift.packed(),
+            *key,
         )

@@ -162,7 +162,9 @@ def keep_newest(database: Database, model: str, most: int) -> int:
         doomed = sql.run(
             "SELECT id FROM paceptron_cases WHERE model = ? AND block <= (SELECT block FROM paceptron_cases "
             "WHERE model = ? ORDER BY page DESC, position DESC LIMIT 1 OFFSET ?) ORDER BY page, position",
-            *(model, model, most),
+            model,
+            model,
+            most,
         )
     step = 20 * IDS_A_QUERY  # in short transactions, so that feedback does not wait long
     ids = [case for (case,) in doomed]

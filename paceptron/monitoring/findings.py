@@ -20,6 +20,14 @@ ASSUMPTIONS = (
     "for the cases so far, and says nothing of a change to come.",
     "While every promise holds, the chance that one is ever called broken is at most delta.",
 )
+UNKNOWN_ROWS = (
+    "No labelled case was among the rows that the model was fitted on. This version does not know those rows, "
+    "so it cannot leave them out, and they would flatter it."
+)
+
+
+def assumptions_of(model: Model) -> list[str]:
+    return [*ASSUMPTIONS] if model.knows_its_rows else [*ASSUMPTIONS, UNKNOWN_ROWS]
 
 
 def at_most(limit: float) -> str:
@@ -138,6 +146,6 @@ def judge_table(model: Model, data: Dataset) -> TableVerdict:
         status="broken" if findings.refuted() else "no_alarm",
         summary=findings.in_words(),
         delta=model.report.guarantee.delta,
-        assumptions=list(ASSUMPTIONS),
+        assumptions=assumptions_of(model),
         notes=list(data.notes),
     )

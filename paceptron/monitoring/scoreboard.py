@@ -56,7 +56,8 @@ class Scoreboard:
         pages = self._sql.run(
             "SELECT page, revision, cases, continued FROM paceptron_pages WHERE model = ? AND page >= ? "
             "ORDER BY page",
-            *(self.feed.model, progress.page),
+            self.feed.model,
+            progress.page,
         )
         left = sum(cases for _, _, cases, _ in pages)
         waiting: list[list[Outcomes]] = []
@@ -79,7 +80,10 @@ class Scoreboard:
             for (stored,) in self._sql.run(
                 "SELECT outcomes FROM paceptron_outcomes "
                 "WHERE model = ? AND version = ? AND page = ? AND revision = ?",
-                *(model.name, model.version, page, revision),
+                model.name,
+                model.version,
+                page,
+                revision,
             ):
                 return np.frombuffer(stored, OUTCOME)
             self._scored[model.version, page] = revision, score_page(self._sql, model, page)

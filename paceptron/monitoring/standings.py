@@ -62,7 +62,9 @@ def save(sql: Transaction, key: Key, revision: int, standing: Standing) -> None:
         "INSERT INTO paceptron_standings (model, version, revision, standing) VALUES (?, ?, ?, ?) "
         "ON CONFLICT (model, version) DO UPDATE SET revision = excluded.revision, standing = excluded.standing "
         "WHERE paceptron_standings.revision < excluded.revision",
-        *(*key, revision, orjson.dumps(standing)),
+        *key,
+        revision,
+        orjson.dumps(standing),
     )
 
 

@@ -9,7 +9,7 @@ from paceptron.model.report import about
 from paceptron.monitoring.bins import DriftedGroup, drifted_group
 from paceptron.monitoring.drift import Drift
 from paceptron.monitoring.evidence import Evidence
-from paceptron.monitoring.findings import ASSUMPTIONS, Findings
+from paceptron.monitoring.findings import Findings, assumptions_of
 from paceptron.monitoring.outcomes import UNREADABLE
 from paceptron.monitoring.scoreboard import Progress
 from paceptron.monitoring.selection import selection_warnings
@@ -133,5 +133,5 @@ class Status:
             feedback=feedback,
             candidate=candidate,
             delta=model.report.guarantee.delta,
-            assumptions=[*ASSUMPTIONS, DRIFT_ASSUMPTION],
+            assumptions=[*assumptions_of(model), DRIFT_ASSUMPTION],
         )

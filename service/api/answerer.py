@@ -30,8 +30,8 @@ class Answerer:
         explain: bool = False,
     ) -> Iterator[Answers]:
         """The answers a block at a time. `line` is the request's line in the log."""
-        traffic = None if given.is_picture else self._watcher.traffic  # nothing is promised for a picture
-        tally = traffic.begin(model) if traffic else Tally(model, bins=False)
+        watched = self._watcher.is_on and not given.is_picture  # nothing is promised for a picture
+        tally = self._watcher.traffic.begin(model) if watched else Tally(model, bins=False)
         broken = self._watcher.is_broken(model)
         for block, answers in model.answer(given, probabilities=probabilities, explain=explain):
             tally.add(block.X, Summary.of(answers))
@@ -41,5 +41,5 @@ class Answerer:
             yield answers
         line["rows"] = tally.rows
         self._metrics.answered(model.name, tally.summary)
-        if traffic:
-            traffic.add(tally)
+        if watched:
+            self._watcher.traffic.add(tally)

@@ -20,7 +20,7 @@ from service.telemetry import log
 ROUND_SECONDS = 2.0
 BUSY_ROUND_SECONDS = 0.3  # while there are cases left to score
 SCORING_SECONDS = 2.0  # for each version in a round
-REPLY_SECONDS = 0.25  # of scoring, for a caller who waits
+REPLY_SECONDS = 0.5  # of scoring, for a caller who waits
 LAST_ROUND_SECONDS = 2.0  # that a worker which is stopping gives to its last counts
 
 
@@ -28,7 +28,8 @@ class Watcher:
     def __init__(self, registry: Registry, url: str | None) -> None:
         self._registry = registry
         self._monitor = Monitor(Database(url)) if url and url != location.OFF else None
-        self.traffic = Traffic() if self._monitor else None
+        self.is_on = self._monitor is not None
+        self.traffic = Traffic()
         self.overview: Overview | None = None  # as last read
         self.trouble: str | None = None  # with the database, in the last round
         self._thread: threading.Thread | None = None
@@ -42,7 +43,7 @@ class Watcher:
 
     def start(self) -> None:
         """For `before_request`, since the app is made before the fork, which no thread or connection survives."""
-        if self._thread is None and self._monitor:
+        if self._thread is None and self.is_on:
             with self._starting:
                 if self._thread is None:
                     self._thread = threading.Thread(target=self._run, name="monitoring", daemon=True)
@@ -62,7 +63,7 @@ class Watcher:
         """A candidate is compared with the live version only."""
         is_live = model.version == self._registry.get(model.name).version
         status = self.monitor.status(model, self._candidate(model) if is_live else None, REPLY_SECONDS)
-        self.overview = Overview.read(self.monitor.database)
+        self._look()
         return status
 
     def _candidate(self, live: Model) -> Model | None:
@@ -80,10 +81,10 @@ class Watcher:
         """Returns the seconds until the next."""
         trouble, busy = None, False
         try:
-            self._look()  # first, so that a new worker knows of a broken promise at once
+            overview = self._look()  # first, so that a new worker knows of a broken promise at once
             pending = [
                 self.monitor.status(model, seconds=SCORING_SECONDS).feedback.pending
-                for model in self._behind()
+                for model in self._behind(overview)
             ]
             busy = any(pending)
             if self._record_traffic() or pending:
@@ -97,14 +98,13 @@ class Watcher:
             self.trouble = trouble
         return BUSY_ROUND_SECONDS if busy else ROUND_SECONDS
 
-    def _look(self) -> None:
+    def _look(self) -> Overview:
         database = self.monitor.database
         self.overview = Overview.read(database) if database.exists() else Overview()
+        return self.overview
 
-    def _behind(self) -> Iterator[Model]:
+    def _behind(self, overview: Overview) -> Iterator[Model]:
         """The versions in use whose verdict is older than their feedback."""
-        assert self.traffic and self.overview
-        overview = self.overview
         live = [model for model in self._registry.live().values() if model.name in overview.feeds]
         in_use = [*live, *filter(None, map(self._candidate, live)), *self.traffic.models()]
         for key, model in {(model.name, model.version): model for model in in_use}.items():
@@ -113,7 +113,6 @@ class Watcher:
 
     def _record_traffic(self) -> bool:
         """Returns whether there was any."""
-        assert self.traffic
         models = self.traffic.models()
         for model in models:
             drift.record(self.monitor.database, self.traffic, model)

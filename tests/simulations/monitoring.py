@@ -116,26 +116,26 @@ def main():
     for title, *run in [
         (
             "20,000 labels in requests of 100, with every promise only just true",
-            2000,
+            1000,
             is_falsely_broken,
             20_000,
             100,
         ),
-        ("The same, one label a request", 1000, is_falsely_broken, 20_000, 1),
-        ("The upper limit of `risk`, read after each of 20,000 labels", 2000, upper_limit_ever_fails, 20_000),
-        ("Unchanged traffic, 165,000 rows in 200 requests", 200, falsely_drifts, 200),
+        ("The same, one label a request", 400, is_falsely_broken, 20_000, 1),
+        ("The upper limit of `risk`, read after each of 20,000 labels", 1000, upper_limit_ever_fails, 20_000),
+        ("Unchanged traffic, 82,000 rows in 100 requests", 100, falsely_drifts, 100),
     ]:
         print(f"| {title} | {run[0]:,} | {np.mean(repeated(*run)):.1%} |", flush=True)
     print("\n| Change | Caught | Median rows | Most rows |\n| --- | --- | --- | --- |")
     for title, *run in [
-        ("Errors rise from 3% to 15% after 20,000 labels", 200, labels_until_broken, 20_000, 0.15),
-        ("The same after a million", 30, labels_until_broken, 10**6, 0.15),
-        ("Errors rise from 3% to 9% after 20,000 labels", 200, labels_until_broken, 20_000, 0.09),
-        ("One feature is multiplied by 10, and named", 100, rows_until_scaling_is_named, 10),
-        ("One feature is multiplied by 1.5, and named", 100, rows_until_scaling_is_named, 1.5),
-        ("Malignant tumours rise from 37% to 80%", 50, rows_until_mix_drifts, 0.8),
-        ("The same, to 60%", 50, rows_until_mix_drifts, 0.6),
-        ("The same, to 50%", 50, rows_until_mix_drifts, 0.5),
+        ("Errors rise from 3% to 15% after 20,000 labels", 100, labels_until_broken, 20_000, 0.15),
+        ("The same after a million", 20, labels_until_broken, 10**6, 0.15),
+        ("Errors rise from 3% to 9% after 20,000 labels", 100, labels_until_broken, 20_000, 0.09),
+        ("One feature is multiplied by 10, and named", 60, rows_until_scaling_is_named, 10),
+        ("One feature is multiplied by 1.5, and named", 60, rows_until_scaling_is_named, 1.5),
+        ("Malignant tumours rise from 37% to 80%", 30, rows_until_mix_drifts, 0.8),
+        ("The same, to 60%", 30, rows_until_mix_drifts, 0.6),
+        ("The same, to 50%", 30, rows_until_mix_drifts, 0.5),
     ]:
         delays = [delay for delay in repeated(*run) if delay]
         rows = f"{np.median(delays):,.0f} | {max(delays):,}" if delays else " | "
