@@ -137,6 +137,3 @@ def adopt(
 
 def as_list(columns: Columns) -> list[str]:
     return [str(columns)] if isinstance(columns, str | int) else list(map(str, columns))
-
-
-_names = as_list

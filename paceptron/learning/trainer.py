@@ -88,10 +88,6 @@ def certified(
     )
     certificate = certify(held_out, learned.temperature, options.promises)
     warnings = [*certificate.warnings, *sides.cases.notes]
-    if learned.method.n_train is None and not certificate.measurements.test_errors:
-        warnings.append(
-            "It gets every row right. If it was fitted or tuned on these rows, the bounds are void."
-        )
     if unlearned:
         names = listed([schema.classes[index] for index in unlearned])
         warnings.append(
