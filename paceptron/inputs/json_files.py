@@ -1,5 +1,6 @@
 """JSON in a file: one document in any of the forms, or JSON Lines with a row to a line."""
 
+import codecs
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -18,14 +19,18 @@ from paceptron.tables.grid import MAX_COLUMNS, MAX_EMPTY_ROWS, MAX_LINE, Source
 # A document is parsed whole, into several times its size. JSON Lines are read as they are needed.
 MAX_DOCUMENT_BYTES = 2**29
 
-# A table may start with a bracket too, as in `[mm],[kg]`, but not with these.
-_OPENS_JSON = re.compile(
-    rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*([\[{"]|\]\s*\Z|(-?[\d.eE+-]+|null|true|false|NaN)\s*(,|\][ \t\r]*(\n|\Z))))'
-).match
+_VALUE = rb'(?:"(?:[^"\\\n]|\\.)*+"|-?[\d.][\d.eE+-]*+|null|true|false|NaN)'
+_OPENS_OBJECT_OR_LISTS = re.compile(rb'\{\s*["}]|\[\s*[\[{]').match
+# A table may start with a bracket too, as in `[0,10)`. So a list must fill its line, or go on past the head.
+_WHOLE_LIST = rb"(?:%b\s*,\s*)*+(?:%b\s*)?\][ \t\r]*(?:\n|\Z)" % (_VALUE, _VALUE)
+_CUT_LIST = rb'(?:%b\s*,\s*)++(?:".*|[\w.+-]*)\Z' % _VALUE
+_OPENS_VALUES = re.compile(rb"\[\s*(?:%b|%b)" % (_WHOLE_LIST, _CUT_LIST)).match
 
 
 def is_json(head: bytes) -> bool:
-    return bool(_OPENS_JSON(head))
+    """Whether a file's first bytes are those of JSON."""
+    head = head.removeprefix(codecs.BOM_UTF8).lstrip()
+    return bool(_OPENS_OBJECT_OR_LISTS(head) or _OPENS_VALUES(head))
 
 
 def _lines(source: Source) -> Iterator[tuple[int, bytes]]:

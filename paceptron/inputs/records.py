@@ -60,14 +60,16 @@ class Records(Input):
         return sound(self._blocks(most_rows, MAX_FAULTS))
 
     def has_ids(self) -> bool:
-        blocks = self._blocks(max(1, _SCANNED_CELLS // len(self.schema.features)), None)
-        return any(row_id is not None for block in blocks for row_id in block.ids or ())
+        parts = self.parts(max(1, _SCANNED_CELLS // len(self.schema.features)))
+        return self._ids is not None or any(
+            RowReader(self.schema, self._names).has_ids(rows) for rows in parts
+        )
 
     def _blocks(self, most_rows: int, most_faults: int | None) -> Iterator[Block]:
         start = 0
         for rows in self.parts(most_rows):
             block = self._block(rows, start + 1, most_faults)
-            if self._ids is not None and not block.faults:
+            if self._ids is not None:
                 block.ids = self._with_ids_beside(block.ids, self._ids[start : start + len(rows)])
             yield block
             start += len(rows)

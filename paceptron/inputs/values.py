@@ -69,6 +69,13 @@ class RowReader:
         faults = sorted(self._faults, key=lambda fault: fault.row or 0)
         return Block(X, ids if ids.count(None) < len(ids) else None, first_row, faults)
 
+    def has_ids(self, rows: Sequence[Any]) -> bool:
+        for row in rows:
+            layout, values = self._laid_out(row, 0) or (None, [])
+            if layout and layout.id_place is not None and self._id(values[layout.id_place], 0) is not None:
+                return True
+        return False
+
     def _laid_out(self, row: object, number: int) -> tuple[Layout, list[Any]] | None:
         if isinstance(row, dict) and self._names is None:
             keys, values = tuple(row), list(row.values())

@@ -13,6 +13,7 @@ NUMBER_BYTES = 24  # beside its name, with the quotes, the colon and the comma
 # The limits, for each row that a request may have. An explained digit takes about 2,900 bytes.
 MOST_BYTES_PER_ROW = 4096
 MOST_VALUES_PER_ROW = 1000  # A value that a row leaves out costs as much time as one that it gives.
+MOST_SECONDS_PER_ROW = 0.0012
 
 
 def _numbers_bytes(names: Iterable[object]) -> int:
@@ -24,7 +25,7 @@ class Sizing:
         self, model: Model, limits: Limits, probabilities: bool = False, explain: bool = False
     ) -> None:
         self._model, self._probabilities, self._explain = model, probabilities, explain
-        self._allowed_rows = max(limits.max_rows, Limits.max_rows)
+        self._limits = limits
         self._row_bytes = ANSWER_BYTES
         if probabilities:
             self._row_bytes += _numbers_bytes(model.schema.classes)
@@ -46,17 +47,23 @@ class Sizing:
             yield answers
 
     def _admit(self, rows: int) -> None:
-        most_bytes, most_values = (
-            MOST_BYTES_PER_ROW * self._allowed_rows,
-            MOST_VALUES_PER_ROW * self._allowed_rows,
-        )
-        width = len(self._model.schema.features)
-        most_rows = min(most_bytes // self._row_bytes, most_values // width)
-        if rows > most_rows:
-            problem = f"Rows times features would be over the limit of {most_values:,}."
-            if rows * self._row_bytes > most_bytes:
-                asked = "explanations" if self._explain else "probabilities"
-                problem = f"With {asked}, the reply would be over the limit of {most_bytes:,} bytes."
-            raise TooLarge(f"{problem} Send at most {most_rows:,} rows at a time.")
+        if rows > 1:
+            self._check_limits(rows)
         reply_bytes = rows * self._row_bytes
         admit(self._model, rows, reply_bytes, probabilities=self._probabilities, explain=self._explain)
+
+    def _check_limits(self, rows: int) -> None:
+        allowed = max(self._limits.max_rows, Limits.max_rows)
+        seconds = self._model.cost(probabilities=self._probabilities, explain=self._explain) / 1e6
+        shares = {
+            "bytes in the reply": (self._row_bytes, MOST_BYTES_PER_ROW * allowed),
+            "for rows times features": (len(self._model.schema.features), MOST_VALUES_PER_ROW * allowed),
+            "seconds of work": (seconds, MOST_SECONDS_PER_ROW * allowed),
+        }
+        most_rows, limit, what = min((most // each, most, what) for what, (each, most) in shares.items())
+        if rows > most_rows:
+            advice = ", or leave out explain" if self._explain else ""
+            raise TooLarge(
+                f"The request would be over the limit of {limit:,.0f} {what}. "
+                f"Send at most {max(1, most_rows):,.0f} rows at a time{advice}."
+            )

@@ -82,6 +82,13 @@ def test_an_index_of_text_comes_back_as_ids(orchard_server):
     assert [answer["id"] for answer in answers] == list("wxyz")
 
 
+@pytest.mark.parametrize(("last_id", "column"), [("z", ["id", "", "", "", "z"]), (None, ["prediction"])])
+def test_a_csv_reply_has_ids_if_any_row_has_one(orchard_server, last_id, column):
+    rows = [*RECORDS[:-1], RECORDS[-1] | {"id": last_id}]
+    table = orchard_server.post("/predict/orchard", json=rows, headers={"Accept": "text/csv"}).text
+    assert [line.split(",")[0] for line in table.splitlines()][: len(column)] == column
+
+
 @pytest.mark.parametrize("orient", ["columns", "index", "table", "tight", "list"])
 def test_an_orient_that_is_not_read_is_refused_by_name(orchard_server, orient):
     body = json.dumps(FRUIT.to_dict(orient)) if orient in ("tight", "list") else FRUIT.to_json(orient=orient)

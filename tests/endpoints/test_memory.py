@@ -12,7 +12,7 @@ import pytest
 from marshmallow import ValidationError
 
 import paceptron
-from paceptron.errors import InvalidInput
+from paceptron.errors import InvalidInput, TooLarge
 from paceptron.inputs.form import Matrix
 from paceptron.learning.trainer import Options, train
 from paceptron.limits import Limits
@@ -88,6 +88,17 @@ def test_a_shipped_model_may_explain_as_many_rows_as_it_takes(name):
     given = Matrix(np.zeros((Limits.max_rows, 1)))
     parts = iter(())
     assert Sizing(model, Limits(), probabilities=True, explain=True).admitted(given, parts) is parts
+
+
+def test_work_that_would_take_minutes_is_refused():
+    class SlowToExplain:
+        def cost(self, explain):
+            return 100_000 if explain else 1  # microseconds a row
+
+    model, given = replace(paceptron.load("tumor"), scorer=SlowToExplain()), Matrix(np.zeros((1000, 30)))
+    Sizing(model, Limits()).admitted(given, iter(()))
+    with pytest.raises(TooLarge, match=r"60 seconds of work\. Send at most 599 rows"):
+        Sizing(model, Limits(), explain=True).admitted(given, iter(()))
 
 
 def test_a_body_that_unpacks_to_gigabytes_is_refused_in_little_memory(client):

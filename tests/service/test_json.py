@@ -195,9 +195,16 @@ def test_answers_put_together_from_pieces_are_their_records(rows, warnings):
     assert b"[" + encoded(answers) + b"]" == orjson.dumps(answers.records())
 
 
-@pytest.mark.parametrize("head", [b"[mm],[kg]\n", b"[1],[2],[3]\n", b"{guid},size\n", b"[2024] sales,n\n"])
+@pytest.mark.parametrize(
+    "head", [b"[mm],[kg]\n", b"[1],[2],[3]\n", b"{guid},size\n", b"[2024] sales,n\n", b"[0,10)\t[10,20)\n"]
+)
 def test_a_table_that_starts_with_a_bracket_is_not_taken_for_json(head):
     assert not is_json(head)
+
+
+@given(st.lists(SCALARS, min_size=2, max_size=2), st.integers(60, 256))
+def test_a_line_of_values_is_known_for_json_wherever_its_head_is_cut(values, size):
+    assert is_json(json.dumps(values * 99).encode()[:size])
 
 
 @pytest.mark.parametrize(
