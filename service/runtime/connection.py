@@ -137,5 +137,6 @@ class Connection(HttpToolsProtocol):
         self._close()
 
     def shutdown(self) -> None:
+        self.server_state.lame_duck = True  # for any connection that was being accepted
         self.retire(LAST_CALL)  # the next reply is the last
         self.loop.call_later(LAST_CALL, super().shutdown)

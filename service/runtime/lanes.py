@@ -57,6 +57,8 @@ class Turns:
         end = time.perf_counter() + TURN_SECONDS
         while self._waiting and time.perf_counter() < end:
             job, outcome = self._waiting.popleft()
+            if outcome.cancelled():
+                continue
             try:
                 outcome.set_result(job())
             except Exception as error:

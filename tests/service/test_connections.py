@@ -225,6 +225,15 @@ def test_sigterm_finishes_requests_in_flight_and_does_not_wait_for_idle_connecti
         assert server.process.wait(60) == 0
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_worker_does_not_outlive_its_master(start_server, number):
+    server = start_server(PACEPTRON_GRACEFUL_TIMEOUT=600)
+    server.process.send_signal(number)
+    server.process.wait(60)
+    eventually(lambda: refuses_connections(server))
+    assert "Traceback" not in server.stderr.read_text()
+
+
 @needs_proc
 def test_refused_bodies_do_not_pile_up_in_memory(start_server):
     server = start_server(PACEPTRON_API_KEYS="k")
