@@ -15,10 +15,10 @@ tests:
       - {series: 'paceptron_refused_versions_total{model="tumor"}', values: 1x60}
       - {series: 'paceptron_guarantee_broken{model="tumor",version="a"}', values: 0x60}
       - {series: 'paceptron_drifted_groups{model="tumor",version="a"}', values: 0x60}
-      - {series: 'paceptron_feedback_not_random{model="tumor",version="a"}', values: 0x30 1x29}
+      - {series: 'paceptron_feedback_not_random{model="tumor",version="a"}', values: 1x30 0x29}
       - {series: 'paceptron_stored_cases{model="tumor",version="a"}', values: 900x60}
       - {series: 'paceptron_max_cases{model="tumor",version="a"}', values: 1000x60}
-      - {series: paceptron_monitoring_up, values: 1x57 0 1 1}
+      - {series: paceptron_monitoring_up, values: 1x50 0 1x9}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 1h, exp_samples: []}
 
