@@ -17,6 +17,10 @@ INPUT = "rows"
 BLOCK_ROWS = 1024
 # Until a graph is open, its cost is unknown, and even one row has to wait for the opening.
 UNOPENED_MICROSECONDS = 5000.0
+NO_SCORE = (
+    "The model cannot score a row: one of its steps has no result for a value, such as the logarithm of a "
+    "negative number, or a fraction where it takes whole numbers. Check the values."
+)
 
 
 class Graph:
@@ -38,21 +42,16 @@ class Graph:
         return self._microseconds
 
     def scores(self, X: Floats) -> Floats:
-        scores = self.unchecked_scores(X)
-        if not np.isfinite(scores).all():
-            raise InvalidInput(
-                "The model cannot score a row: one of its steps has no result for a value, as a logarithm "
-                "has none for a negative number. Check the row's values."
-            )
-        return scores
-
-    def unchecked_scores(self, X: Floats) -> Floats:
-        """The scores, with NaN for a row that the graph has none for."""
-        session = self._session or self._open()
         if len(X) > BLOCK_ROWS:
             starts = range(0, len(X), BLOCK_ROWS)
-            return np.vstack([self.unchecked_scores(X[start : start + BLOCK_ROWS]) for start in starts])
-        scores: Floats = session.run(None, {INPUT: X})[0]
+            return np.vstack([self.scores(X[start : start + BLOCK_ROWS]) for start in starts])
+        session = self._session or self._open()
+        try:
+            scores: Floats = session.run(None, {INPUT: X})[0]
+        except Exception:  # It has run on other rows, so these are at fault. Its own message may quote them.
+            raise InvalidInput(NO_SCORE) from None
+        if not np.isfinite(scores).all():
+            raise InvalidInput(NO_SCORE)
         return scores
 
     def contributions(self, X: Floats, classes: Indices) -> tuple[Floats, Floats]:

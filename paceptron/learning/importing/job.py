@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any
 
 import joblib
-import numpy as np
 import onnx
 from sklearn.pipeline import Pipeline
 
-from paceptron.arrays import Floats, Mask
+from paceptron.arrays import Floats
 from paceptron.errors import PaceptronError, Unreadable, Unsupported
 from paceptron.guarantees.release import Release
 from paceptron.inputs.dataset import Dataset
 from paceptron.inputs.sources import Data
 from paceptron.learning.importing.draft import Draft
 from paceptron.learning.importing.feeding import draft_of_onnx
-from paceptron.learning.importing.held_out import Heading, HeldOut, ordinary_row, tightened
+from paceptron.learning.importing.heading import Heading
+from paceptron.learning.importing.held_out import HeldOut, ordinary_row, tightened
 from paceptron.learning.importing.onnx_files import columns_of_inputs, read_onnx
 from paceptron.learning.importing.originals import Original, check_classifier, unpickled
 from paceptron.learning.importing.pipelines import draft_of_estimator
@@ -109,9 +109,7 @@ def _from_estimator(estimator: Any, rows: HeldOut) -> tuple[Graph, Method, Datas
     refuse_training_rows(estimator, data.X)
     conversion = original.compared_with(data.X, scorer.scores(data.X))
     model = getattr(estimator, "best_estimator_", estimator)
-    kind = (
-        f"{type(model[-1]).__name__} in a pipeline" if isinstance(model, Pipeline) else type(model).__name__
-    )
+    kind = type(model[-1] if isinstance(model, Pipeline) else model).__name__
     return scorer, Method(algorithm=ALGORITHM, recipe=f"imported {kind}", conversion=conversion), data
 
 
@@ -129,13 +127,12 @@ def _scorer(
     graph = scoring_graph(draft, data.X)
     trial = Graph(graph, ordinary_row(data)[None])
 
-    def answered(X: Floats) -> Mask:
-        scored: Mask = np.isfinite(trial.unchecked_scores(X)).all(axis=1)
-        if original and scored.any():
-            scored[scored] = original.takes(X[scored])
-        return scored
+    def ask(X: Floats) -> None:
+        trial.scores(X)
+        if original:
+            original.ask("predict", X)
 
-    data = tightened(data, answered)
+    data = tightened(data, ask)
     if any(data.schema.faults(data.X)):
         rows.read(data.schema)  # which fails, and names the rows as the file numbers them
     data = _warned(data, suspicions(trial.scores(data.X), data.y))

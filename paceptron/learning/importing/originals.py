@@ -70,25 +70,15 @@ class Original:
     def __init__(self, estimator: Any, draft: Draft) -> None:
         self._estimator, self._draft = estimator, draft
 
-    def takes(self, X: Floats) -> Mask:
-        """Which rows it answers without an error."""
-        try:
-            self._ask("predict", X)
-        except InvalidInput:
-            if len(X) == 1:
-                return np.array([False])
-            return np.concatenate([self.takes(half) for half in np.array_split(X, 2)])
-        return np.ones(len(X), bool)
-
     def compared_with(self, X: Floats, scores: Floats) -> Conversion:
         """How far the graph's `scores` are from its own answers. It refuses a graph that is too far."""
         X, scores = X[:MOST_COMPARED_ROWS], scores[:MOST_COMPARED_ROWS]
         try:
-            predictions = self._ask("predict", X)
+            predictions = self.ask("predict", X)
         except InvalidInput:  # it may fail on unknown categories, which the graph answers with a warning
             known = self._without_unknowns(X)
             X, scores = X[known], scores[known]
-            predictions = self._ask("predict", X)
+            predictions = self.ask("predict", X)
         if np.ndim(predictions) > 1:
             raise Unsupported("Expected a classifier that gives a row one label, but this one gives several.")
         different = int(np.sum(np.array(self._draft.classes)[scores.argmax(axis=1)] != predictions))
@@ -99,7 +89,7 @@ class Original:
             )
         gap = None
         if hasattr(self._estimator, "predict_proba"):
-            gap = float(np.abs(softmax(scores, axis=1) - self._ask("predict_proba", X)).max())
+            gap = float(np.abs(softmax(scores, axis=1) - self.ask("predict_proba", X)).max())
         return Conversion(len(X), different, gap)
 
     def _without_unknowns(self, X: Floats) -> Mask:
@@ -111,7 +101,7 @@ class Original:
                 known &= np.isin(values, source.known_numbers) | np.isnan(values)
         return known
 
-    def _ask(self, method: str, X: Floats) -> Any:
+    def ask(self, method: str, X: Floats) -> Any:
         rows = self._as_it_was_fitted(X)
         try:
             with warnings.catch_warnings(action="ignore"):
