@@ -3,7 +3,7 @@
 import { evaluate } from "./api.js";
 import { showCommand } from "./curl.js";
 import { element, fromTemplate, list, prose, text } from "./dom.js";
-import { assumptionsView, promiseTable, statusView } from "./findings.js";
+import { assumptionsView, promiseTable, statusView, uncounted } from "./findings.js";
 import { counted } from "./format.js";
 import { uploadSection } from "./upload.js";
 
@@ -28,6 +28,9 @@ export function evaluationSection(model, openFile) {
       element("div", { class: "summary" }, title, statusView(found)),
       found.notes.length > 0 && list("small", found.notes.map(prose)),
       promiseTable(found),
+      uncounted(found),
+      found.status === "no_alarm" &&
+        element("p", { class: "hint" }, "No alarm is no proof: these rows may be too few to show a fault."),
       assumptionsView(model, found),
     ];
   }

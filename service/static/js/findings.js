@@ -57,6 +57,15 @@ export function promiseTable(findings) {
   );
 }
 
+export function uncounted({ fitted_on, unreadable, pending }) {
+  const reasons = [
+    fitted_on > 0 && `${count(fitted_on)} that this version was fitted on`,
+    unreadable > 0 && `${count(unreadable)} that it cannot read`,
+    pending > 0 && `${count(pending)} still being scored`,
+  ].filter(Boolean);
+  return reasons.length > 0 && element("p", { class: "hint" }, `Rows not counted: ${reasons.join("; ")}.`);
+}
+
 export const assumptionsView = (model, { delta, assumptions }) =>
   element(
     "div",

@@ -4,7 +4,7 @@ import { peek, Problem } from "./api.js";
 import { boundChart } from "./bound-chart.js";
 import { element, fill, prose, tiles } from "./dom.js";
 import { trafficView } from "./drift.js";
-import { assumptionsView, promiseTable, statusView } from "./findings.js";
+import { assumptionsView, promiseTable, statusView, uncounted } from "./findings.js";
 import { count } from "./format.js";
 
 const VERDICTS = {
@@ -19,17 +19,6 @@ const card = (title, ...content) =>
     { class: "card", "aria-label": title },
     element("div", { class: "body stack" }, element("h2", {}, title), content),
   );
-
-function uncounted({ fitted_on, unreadable, pending }) {
-  const reasons = [
-    fitted_on > 0 && `${count(fitted_on)} that this version was fitted on`,
-    unreadable > 0 && `${count(unreadable)} that it cannot read`,
-    pending > 0 && `${count(pending)} still being scored`,
-  ].filter(Boolean);
-  return (
-    reasons.length > 0 && element("p", { class: "hint" }, `Stored cases not counted: ${reasons.join("; ")}.`)
-  );
-}
 
 function feedbackView(model, state) {
   const { feedback } = state;
