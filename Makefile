@@ -27,7 +27,7 @@ bench: .venv/installed-dev  ## Measure against other model servers (needs wrk an
 	$(BIN)/python -m benchmarks
 
 lock:  ## Pin the dependencies anew (needs uv)
-	$(LOCK) --extra parquet pyproject.toml -o requirements/train.txt
+	$(LOCK) --all-extras pyproject.toml -o requirements/train.txt
 	for name in serve build dev; do $(LOCK) requirements/$$name.in -o requirements/$$name.txt || exit; done
 
 .venv/installed: pyproject.toml requirements/train.txt requirements/build.txt
