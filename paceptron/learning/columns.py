@@ -169,7 +169,8 @@ def _meant_as_numbers(column: WholeColumn, feature: Feature, wrong: dict[str, st
     share, distinct_numbers = sum(texts.values()) / counts.total(), len(counts) - len(texts)
     if distinct_numbers <= _FEW_VALUES:
         return share < 0.2 and min(texts.values()) < _MIN_REPEATS
-    return share < 0.2 or len(texts) <= _FEW_VALUES
+    in_a_ledger = all(is_number(text.strip(" ()-")) for text in texts)  # which writes (4.50) or 4.50-
+    return share < 0.2 or len(texts) <= _FEW_VALUES or in_a_ledger
 
 
 def _text(column: WholeColumn, index: int, most: int) -> Kept | LeftOut:

@@ -58,30 +58,22 @@ def load_table(
     """
     tables = list(data) if isinstance(data, list | tuple) else [data]
     named = {
-        "target": target,
+        "target": [target],
         "ignore": ignore,
         "categorical": categorical,
         "numeric": numeric,
-        "group": group,
-        "time": time,
+        "group": [] if group is None else [group],
+        "time": [] if time is None else [time],
     }
-    gaps = None if missing is None else tuple(text.strip() for text in _several(missing))
+    gaps = None if missing is None else tuple(text.strip() for text in missing)
     with stacked(tables, target, gaps, reading) as stack, advising_a_mark():
         try:
-            roles = {
-                option: {stack.find(name, option) for name in _several(names)}
-                for option, names in named.items()
-            }
+            roles = {option: {stack.find(name, option) for name in names} for option, names in named.items()}
             return _dataset(stack, roles, " and ".join(dict.fromkeys(map(title_of, tables))))
         except InvalidInput as error:
             if error.faults[0].row:
                 error.args = (" ".join([error.args[0], *stack.row_ranges()]),)
             raise
-
-
-def _several(names: Sequence[object] | int | None) -> list[str]:
-    """One name need not be in a list."""
-    return [str(names)] if isinstance(names, str | int) else list(map(str, names or ()))
 
 
 def _dataset(stack: Stack, roles: dict[str, set[int]], title: str) -> Dataset:

@@ -89,12 +89,13 @@ def test_a_table_of_words_alone(load, start):
     ("name", "cells", "words"),
     [
         ("PassengerId", RNG.integers(0, 10**6, N), "an id"),
-        ("owner_id", [n // 2 for n in range(N)], "30 rows repeat an id"),
+        ("owner_id", [n // 2 for n in range(N)], "an id"),
         ("n", range(1, N + 1), "numbers the rows"),
         ("Case No", RNG.permutation(10**4)[:N], "numbers the rows"),
         ("remark", [f"seen on day {n}" for n in range(N)], "free text"),
-        ("price", [f"${n % 20}.50" for n in range(N)], "plain numbers"),
-        ("tail", [f"{n % 20} cm" for n in range(N)], "plain numbers"),
+        ("tail", [f"{n} {'in' if n % 3 else 'cm'}" for n in range(N)], "one unit"),
+        ("bought", [20240310 + n % 9 for n in range(N)], "dates"),
+        ("fed", [f"{n % 9 + 1:02}-Mar-2024" for n in range(N)], "dates"),
         ("born", [f"2024-03-{n % 9 + 10}" for n in range(N)], "dates"),
         ("seen", [f"{n % 9 + 1}/3/2024 10:00" for n in range(N)], "dates"),
         ("legs", [4] * N, "constant"),
@@ -112,6 +113,14 @@ def test_useless_columns_are_left_out_and_reported(load, name, cells, words):
     ("name", "cells", "categories"),
     [
         ("income", RNG.permutation(10**5)[:N], ()),
+        ("reynolds_number", RNG.permutation(10**5)[:N], ()),
+        ("postcode", ["00410", "10115"] * 30, ("00410", "10115")),
+        (
+            "age",
+            ["< 1 year", "1 year", "2 years", "10+ years"] * 15,
+            ("1 year", "2 years", "10+ years", "< 1 year"),
+        ),
+        ("coat", ["'long'", "'short'"] * 30, ("long", "short")),
         ("refractive_index", WEIGHT, ()),
         ("has_id", ["no", "yes"] * 30, ("no", "yes")),
         ("paid", RNG.integers(0, 2, N), ()),
@@ -145,6 +154,70 @@ def test_a_column_that_gives_the_label_away_is_reported(load, cells):
 def test_a_column_of_text_has_no_say_in_the_decimal_mark(load):
     with pytest.raises(InvalidInput, match="ambiguous"):
         load(text(rows(size=[1.125, 2.375] * 30, answers=["1,2", "1,2,4"] * 30), delimiter=";"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "unit", "values"),
+    [
+        (["$1,813.30", "-$5", "0"], "$", [1813.3, -5, 0]),
+        (["$1,800", "$950", "NA"], "$", [1800, 950, np.nan]),
+        (["6.3%", "12 %", "0.5%"], "%", [6.3, 12, 0.5]),
+        (["12 kg", "3.5 kg", "7kg"], "kg", [12, 3.5, 7]),
+    ],
+)
+def test_a_column_with_one_unit_is_numbers(load, cells, unit, values):
+    data = load(text(rows(size=cells * 20)))
+    assert data.schema.features[0].unit == unit
+    np.testing.assert_array_equal(data.X[:3, 0], values)
+
+
+def test_amounts_with_a_decimal_comma(load):
+    data = load(text(rows(size=["1.813,30 €", "2.500 €"] * 30), delimiter=";"))
+    assert data.X[:2, 0].tolist() == [1813.3, 2500]
+    assert data.schema.features[0].entry("1.200 €") == 1200
+
+
+def test_a_ledger_s_negatives_are_refused_and_not_taken_for_free_text(load):
+    with pytest.raises(InvalidInput, match="row 1, size"):
+        load(text(rows(size=[size if n % 2 else f"({size})" for n, size in enumerate(SIZE)])))
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "words"),
+    [
+        ("zip", RNG.integers(10_000, 99_999, N), "may hold codes"),
+        ("weight", [f"{n:05}" for n in RNG.permutation(900)[:N]], "may hold codes"),
+        ("opened", RNG.integers(45_000, 45_500, N), "may hold dates"),
+    ],
+)
+def test_a_quantity_that_may_be_something_else_draws_a_warning(load, name, cells, words):
+    data = load(text(rows(**{name: cells})))
+    assert data.schema.features[1].categories == ()
+    assert any(words in warning and "--categorical" in warning for warning in data.warnings)
+
+
+@pytest.mark.parametrize("cells", [range(1, N + 1), ["01", "02"] * 30, [20240310 + n % 9 for n in range(N)]])
+def test_numeric_overrules_every_guess(load, cells):
+    data = load(text(rows(n=cells)), numeric=["n"])
+    assert (data.X[:, 1].tolist(), data.warnings) == (list(map(float, cells)), ())
+
+
+def test_scattered_numbers_without_a_header_are_kept_and_sorted_ones_are_ids(load):
+    numbers = RNG.permutation(10**5)[:N] + 10**5
+    for first, width in (numbers, 2), (sorted(numbers), 1):
+        assert load(text(zip(first, SIZE, KIND, strict=True)), "3").X.shape[1] == width
+
+
+def test_missing_replaces_the_spellings_of_a_gap(load):
+    content = text(
+        rows(size=["-999.0", "none yet", *SIZE[2:]], region=["NA", "EU"] * 30, kind=["NA", "no"] * 30)
+    )
+    data = load(content, missing=["-999", "none yet"])
+    assert (data.schema.classes, data.schema.features[1].categories) == (("NA", "no"), ("EU", "NA"))
+    assert np.isnan(data.X).sum(axis=0).tolist() == [2, 0]
+    (warning,) = load(text(rows(region=["NA", "EU", "AS"] * 20))).warnings
+    assert "'NA'" in warning
+    assert "--missing" in warning
 
 
 def test_a_target_named_like_an_id_is_not_echoed(load):
@@ -225,7 +298,7 @@ def test_a_headerless_file_is_not_shifted_into_the_training_layout(load):
 
 def test_the_user_can_overrule_what_a_column_is(load):
     content = text(rows(boat=[*range(59), "C"], store_id=[1, 2, 3] * 20))
-    with pytest.raises(InvalidInput, match="--ignore or --categorical"):
+    with pytest.raises(InvalidInput, match="`ignore` or `categorical`"):
         load(content)
     data = load(content, ignore=["Boat"], categorical=["3"])
     assert [(f.name, f.categories) for f in data.schema.features] == [
@@ -233,5 +306,5 @@ def test_the_user_can_overrule_what_a_column_is(load):
         ("store_id", ("1", "2", "3")),
     ]
     assert "'boat' is left out" in notes(data)
-    with pytest.raises(InvalidInput, match="Give it once"):
+    with pytest.raises(InvalidInput, match="only one of `target` and `ignore`"):
         load(content, ignore=["kind"])

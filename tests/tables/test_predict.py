@@ -130,3 +130,17 @@ def test_memory_does_not_grow_with_the_rows(cases):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < peaks[0] + 2**20
+
+
+@pytest.mark.parametrize("options", [(), ("--keep-going",)])
+def test_probabilities_and_what_was_assumed_or_skipped(cases, capfd, options):
+    cases.write_bytes(text([HEADER, ["Łódź", *ROWS[0][1:]], [""] * 31, ROWS[19]]).encode("cp1250"))
+    assert main(["predict", "tumor", str(cases), "--probabilities", *options]) == 0
+    out, err = capfd.readouterr()
+    for row in parsed(out):
+        assert float(row[f"probabilities.{row['prediction']}"]) == pytest.approx(float(row["confidence"]))
+    assert "Windows-1252" in err
+    assert "an empty row after row 1" in err
+    assert main(["predict", "tumor", str(cases), "--encoding", "cp1250", *options]) == 0
+    out, err = capfd.readouterr()
+    assert ([row["id"] for row in parsed(out)], "Windows-1252" in err) == (["Łódź", "019"], False)

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from contextlib import suppress
+import re
 
 import pytest
 from hypothesis import given
@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from paceptron.errors import PaceptronError
 from paceptron.learning.table import load_table
+from paceptron.model.schema import Feature
 from paceptron.tables import to_csv
 from tests.tables.samples import ABC, read, repacked, text, workbook
 
@@ -75,18 +76,18 @@ def path(tmp_path_factory):
 @given(content=anything, target=st.sampled_from(["1", "3", "a"]))
 def test_any_bytes_give_a_valid_data_set_or_our_error(path, content, target):
     path.write_bytes(content)
-    with suppress(PaceptronError):
+    try:
         data = load_table(path, target)
-        assert not any(data.schema.faults(data.X))
-        assert len(data.X) == len(data.y)
+    except PaceptronError:
+        return
+    assert not any(data.schema.faults(data.X))
+    assert len(data.X) == len(data.y)
 
 
 numbers = st.one_of(
     st.integers(-5000, 5000), st.floats(-1e6, 1e6), st.integers(0, 10**5).map(lambda n: n / 1000)
 )
-ids = st.text("0123456789abéÜ ,;.'\"|-", min_size=1, max_size=8).filter(
-    lambda id: id == id.strip() and '" ' not in id
-)
+ids = st.text("0123456789abéÜ ,;.'\"|-", min_size=1, max_size=8).filter(lambda id: id == id.strip())
 
 
 @given(
@@ -116,11 +117,30 @@ def test_any_dialect_gives_the_same_matrix(rows, order, delimiter, mark, quoting
     assert found.ids == [row[0] for row in rows]
 
 
-@given(st.text(min_size=1, alphabet="=+-@\t\r\n 1a,\"'"))
+@given(st.text(min_size=1, alphabet="=+-@\t\r\n 1a,;\"'"))
 def test_no_reply_cell_is_a_formula(id):
-    _, row = csv.reader(io.StringIO(to_csv([{"prediction": "a", "id": id}], with_ids=True), newline=""))
-    assert row[0].lstrip()[:1] not in tuple("=+-@") or float(row[0]) < 0
-    assert row[0].endswith(id.replace("\r\n", "\n").replace("\r", "\n"))
+    reply = to_csv([{"prediction": "a", "id": id}], with_ids=True)
+    _, row = csv.reader(io.StringIO(reply, newline=""))
+    assert row[0].lstrip()[:1] not in tuple("=+-@") or row[0][1:].isdigit()
+    assert row[0].replace("'", "") == id.replace("\r\n", "\n").replace("\r", "\n").replace("'", "")
+    # As a spreadsheet would split it that goes by semicolons or tabs.
+    for piece in re.split("[;\t\n]", row[0])[1:]:
+        assert piece.lstrip(' "')[:1] not in tuple("=+-@")
+
+
+def test_a_signed_number_is_no_formula_and_a_guard_is_read_back():
+    labels = ("+1", "-1", "+", "a;=1+1;")
+    _, *cells = to_csv([{"prediction": label} for label in labels], with_ids=False).splitlines()
+    assert cells == ["+1", "-1", "'+", "a;'=1+1;"]
+    assert list(map(Feature("sign", categories=labels).code, cells)) == [0, 1, 2, 3]
+
+
+def test_probabilities_become_columns_and_a_picture_keeps_its_text():
+    record = {"prediction": 1, "probabilities": {"0": 0.25, "1": 0.75}, "text": "19", "digits": [{}, {}]}
+    assert (
+        to_csv([record], with_ids=False)
+        == "prediction,probabilities.0,probabilities.1,text\n1,0.25,0.75,19\n"
+    )
 
 
 def test_a_reply_has_the_api_s_fields():

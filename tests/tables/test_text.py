@@ -5,9 +5,9 @@ import gzip
 import numpy as np
 import pytest
 
-from paceptron.errors import InvalidInput, TooLarge, Unreadable, Unsupported
+from paceptron.errors import InvalidInput, OnlyAHeader, TooLarge, Unreadable, Unsupported
 from paceptron.model.schema import UNSEEN, Feature, Schema
-from tests.tables.samples import read, refusal
+from tests.tables.samples import read, refusal, workbook
 
 CLEAN = "id,a,b,c\n007,1.5,2,3\nSuë,4,5.25,-6\n"
 SAME = {
@@ -123,7 +123,7 @@ def test_a_fault_names_its_cell(content, row, field, words):
     ("content", "error", "words"),
     [
         (b"", Unreadable, "empty"),
-        ("a,b,c\n", InvalidInput, "only a header"),
+        ("a,b,c\n", OnlyAHeader, "only a header"),
         (",,\n,,\n", InvalidInput, "empty"),
         ("7,2,3\na,b,c\n4,5,6", InvalidInput, "header above the data"),
         ("0,1,2\n4,5,6", InvalidInput, "may be data"),
@@ -133,11 +133,11 @@ def test_a_fault_names_its_cell(content, row, field, words):
         ('a,b,c,note\n1,2,3,"\n4,5,6,"\n7,8,9,x\n', Unreadable, "line 2 runs on to line 3"),
         ('a,b,c\n"1"5,2,3', Unreadable, "quote"),
         ("a,b,c\n1,2\0,3", Unreadable, "NUL"),
-        ("id,a,b,c\n1 Иванов,1,2,3".encode("cp1251"), Unreadable, "encoding of line 2"),
-        ("a,b,c\n1,2,3".encode("utf-16")[:-1], Unreadable, "UTF-16"),
+        ("id,a,b,c\nŤ,1,2,3".encode("cp1250"), Unreadable, "`encoding`"),
+        ("a,b,c\n1,2,3".encode("utf-16")[:-1], Unreadable, "damaged"),
         (gzip.compress(b"a,b,c\n1,2,3"), Unsupported, "compressed"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", Unsupported, ".xls"),
-        (b"PAR1\x15\x04", Unsupported, "Parquet"),
+        (b"PAR1\x15\x04", Unreadable, "Parquet"),
         ('{"a": 1, "b": 2, "c": 3}', Unsupported, "JSON"),
         ("<html><table>", Unsupported, "HTML"),
     ],
@@ -164,10 +164,51 @@ def test_the_row_limit_is_exact():
     assert isinstance(refusal("a,b,c\n" + "1,2,3\n" * 11, max_rows=10), TooLarge)
 
 
-def test_windows_text_far_down_a_file():
-    content = ("id,a,b,c\né,1,2,3\n" + "x,1,2,3\n" * 9000).encode() + "ç€,1,2,3\n".encode("cp1252")
-    ids = read(content).ids
-    assert (ids[0], ids[-1], len(ids)) == ("é", "ç€", 9002)
+MAY_BE_EMPTY = Schema((Feature("a", nullable=True), Feature("b", nullable=True)), ("no", "yes"))
+
+
+@pytest.mark.parametrize(
+    ("content", "empty"),
+    [
+        ("a,b\n,\n1,2\n,\n,\n1,2\n,\n", [1, 0, 1, 1, 0, 1]),
+        (",\n1.5,2\n,\n1.5,2\n", [1, 0, 1, 0]),
+        ("a,b\n,\n", [1]),
+        ("Pets,\n,\na,b\n1,2\n,\n,\nSource: a survey,\n", [0, 1]),
+        (workbook([["a", "b"], [1, 2], [], [], [1, 2], ["", ""]]), [0, 1, 1, 0, 1]),
+    ],
+)
+def test_a_row_with_no_value_is_answered_if_every_value_may_be_missing(content, empty):
+    assert np.isnan(read(content, MAY_BE_EMPTY).X).all(axis=1).tolist() == empty
+
+
+@pytest.mark.parametrize("empty", ['""', ""])
+def test_an_empty_row_of_one_column(empty):
+    schema = Schema(MAY_BE_EMPTY.features[:1], ("no", "yes"))
+    np.testing.assert_array_equal(read(f"a\n1\n{empty}\n2\n\n", schema).X, [[1], [np.nan], [2]])
+
+
+def test_any_other_line_within_the_table_is_listed():
+    rows = read("a,b,c\n,,\n1,2,3\n\n1,2,3\na,b,c\n1,2,3\n,,\n\n")
+    assert (len(rows.X), rows.skipped_lines) == (
+        3,
+        [
+            "(an empty first row)",
+            "(an empty row after row 1)",
+            "(the header again after row 2)",
+            "(an empty row after row 3)",
+        ],
+    )
+    assert read(SAME["doubled line ends"]).skipped_lines == []
+
+
+def test_one_row_of_known_categories_is_no_header():
+    features = Feature("a", categories=("blue", "red")), Feature("b", categories=("flat", "round"))
+    assert read("red,flat", Schema(features, ("no", "yes"))).X.tolist() == [[1, 0]]
+
+
+@pytest.mark.parametrize("name", ['box "B" , top', 'box "B" \nlid "C" , top', 'a," ,b'])
+def test_quoted_text_comes_back_as_written(name):
+    assert read('id,a,b,c\n"' + name.replace('"', '""') + '" ,1,2,3').ids == [name]
 
 
 def test_rows_are_counted_across_chunks_and_faults_are_capped():
