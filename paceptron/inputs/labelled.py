@@ -15,7 +15,7 @@ from paceptron.inputs.sources import origin_of
 from paceptron.limits import OFFLINE, Limits
 from paceptron.model.cells import canonical
 from paceptron.model.schema import UNSEEN, Schema
-from paceptron.tables.cases import group_codes, names_a_subject, only_counts_rows, repeats_subjects
+from paceptron.tables.cases import group_codes, is_index, names_a_subject, only_counts_rows, repeats_subjects
 from paceptron.tables.dates import are_dates
 from paceptron.tables.names import counted, find_column, listed, row_numbers
 from paceptron.tables.numbers import advising_a_mark
@@ -40,7 +40,7 @@ def read_labelled(
     """The rows that have a label in `target`: a column's name, or its position from 1.
 
     `meanings` say what the table's labels stand for, as in `1=malignant`. With `keep_going`, bad rows are
-    left out. With `any_id`, ids are kept even if they only count the rows. `advance` is called for each block.
+    left out. With `any_id`, a column of ids may run 1, 2, 3. `advance` is called for each block.
     """
     classes = parse_meanings(meanings, schema)
     with origin_of(data, limits, reading) as origin, advising_a_mark():
@@ -63,7 +63,7 @@ def read_labelled(
     )
     rows, y = rows[y != NO_LABEL], y[y != NO_LABEL]
     ids = None if id_at is None or id_at == label_at else found.column(id_at)
-    if ids and not any_id and only_counts_rows(ids):
+    if ids and (is_index(ids) or (not any_id and only_counts_rows(ids))):
         ids = None
     unseen = found.unseen(rows)
     warnings = (*table.warnings(), *found.warnings(), *label_warnings, *_unseen_warnings(schema, unseen))

@@ -14,8 +14,9 @@ from paceptron.learning.labels import lookalikes, natural_order
 from paceptron.learning.notes import Note, routine, warning
 from paceptron.model.cells import MISSING_NUMBER, is_number, split_unit
 from paceptron.model.feature import MAX_MAGNITUDE, UNSEEN, Feature
+from paceptron.tables.cases import is_index
 from paceptron.tables.dates import are_dates
-from paceptron.tables.names import listed, names_an_id, names_an_index
+from paceptron.tables.names import listed, names_an_id
 from paceptron.tables.whole import WholeColumn
 
 # Each category is an input to the perceptron, so a table's text columns share a budget of them.
@@ -65,9 +66,8 @@ def read_column(column: WholeColumn, index: int, most_categories: int) -> Kept |
 
     if numbers_rows(column.title, index, values):
         why = "it numbers the rows, as an id or an index does. To keep it, name it in --numeric."
-        is_index = column.title is not None and names_an_index(column.title)
         return LeftOut(
-            [Note(f"{quoted(column.name)} is left out: {why}", is_warning=not is_index)], is_id=True
+            [Note(f"{quoted(column.name)} is left out: {why}", is_warning=not is_index(column))], is_id=True
         )
     if (
         _YEAR_MONTH_DAY[0] <= numbers.min()

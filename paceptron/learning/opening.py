@@ -23,14 +23,14 @@ def open_with_target(data: Data, target: str, reading: ReadOptions) -> Iterator[
         raise InvalidInput(f"Expected the target's name, or its position from 1 at the left, got {target}.")
     expected = Expected(is_header=partial(_names_target, target))
     with origin_of(data, OFFLINE, reading) as origin:
-        yield open_table(origin, OFFLINE, reading, expected, partial(_with_target, target))
+        yield open_table(origin, OFFLINE, reading, expected, partial(_with_target, target, reading))
 
 
 def _names_target(target: str, row: list[str]) -> bool:
     return position(target) is None and len(row) > 1 and bool(columns_named(target, row))
 
 
-def _with_target(target: str, table: Table) -> tuple[Table, int]:
+def _with_target(target: str, reading: ReadOptions, table: Table) -> tuple[Table, int]:
     index = find_column(target, table.header, table.width)
     if table.is_typed:
         return table, index
@@ -41,9 +41,9 @@ def _with_target(target: str, table: Table) -> tuple[Table, int]:
             f"{quoted(target)} is a label, and the table has no header. Give the target's position: {index + 1}."
         )
     # A sheet that only describes the columns names the target too.
-    if table.sheet is not None and len(set(labels)) == len(labels):
+    if table.sheet is not None and reading.sheet is None and len(set(labels)) == len(labels):
         raise InvalidInput(
             f"Expected classes in {quoted(table.name(index))}, but no value in it comes twice.",
-            advice="Check {target}.",
+            advice="Check {target}, or name the sheet with {sheet}.",
         )
     return table, index

@@ -30,7 +30,8 @@ _FOR_FLOAT = {
     for mark, other in _OTHER_MARK.items()
 }
 _SIGN, _DIGITS = r"[-+\N{MINUS SIGN}]?", rf"[.,]?[0-9](?:[0-9.,{_GROUPERS}]{{0,40}}[0-9])?"
-_UNIT_FIRST = re.compile(rf"({_SIGN})([A-Z]{{0,2}}[{CURRENCIES}]|[A-Z]{{3}}(?=\s))\s?({_SIGN}{_DIGITS})")
+_CURRENCY_CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN"
+_UNIT_FIRST = re.compile(rf"({_SIGN})([A-Z]{{0,2}}[{CURRENCIES}]|{_CURRENCY_CODES})\s?({_SIGN}{_DIGITS})")
 _UNIT_LAST = re.compile(rf"({_SIGN}{_DIGITS})\s?((?:[^\W\d_]|[%‰°{CURRENCIES}])(?:[^\W\d_]|[/²³]){{0,9}})")
 # The apostrophe by which a CSV, ours included, keeps a spreadsheet from running text as a formula.
 _GUARD = re.compile(r"""(^|[;\t\n][ "]*)'(?=[-+=@])""")

@@ -30,9 +30,14 @@ def repeats_subjects(column: WholeColumn) -> bool:
     return names_a_subject(column.name) and _FEW_VALUES <= len(column.counts) < column.counts.total()
 
 
+def is_index(column: WholeColumn) -> bool:
+    """Whether pandas or R wrote it, as its name says."""
+    return column.title is not None and names_an_index(column.title)
+
+
 def only_counts_rows(column: WholeColumn) -> bool:
     """Whether it is an index or runs 1, 2, 3 in each table, which would tell apart even the copies of a row."""
-    if column.title is not None and names_an_index(column.title):
+    if is_index(column):
         return True
     if not all(text.isdecimal() and len(text) < 19 for text in column.texts):
         return False

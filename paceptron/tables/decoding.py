@@ -10,7 +10,8 @@ from paceptron.tables.grid import MAX_LINE, Source
 
 # Given a free choice, detectors take Western text for other code pages. So those are the user's to name.
 WESTERN = "cp1252"
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", WESTERN]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", WESTERN]
+_UNMARKED = ["utf_16_le", "utf_16_be"]  # which nearly any bytes would pass for, so only where some are zero
 _BLOCK = 2**16
 _ADVICE = "Name its encoding with {encoding}, or save the table as CSV in UTF-8."
 
@@ -22,8 +23,9 @@ def encoding_of(source: Source) -> str:
 
     from charset_normalizer import from_bytes  # slow to import, and most tables are ASCII
 
+    encodings = _ENCODINGS + _UNMARKED if b"\0" in sample else _ENCODINGS
     # Its own ranking is made for prose, and takes some tables in UTF-8 for Windows-1252.
-    readings = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    readings = from_bytes(sample, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False)
     if not readings:
         raise Unreadable("The file is not text in UTF-8, UTF-16 or Windows-1252.", advice=_ADVICE)
     return max(readings, key=lambda reading: _ascii_share(str(reading))).encoding

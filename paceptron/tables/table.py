@@ -83,4 +83,4 @@ class Table(ABC):
 
 def check_row_count(count: int, limits: Limits) -> None:
     if count > limits.max_rows:
-        raise TooLarge(f"The table has over {limits.max_rows:,} rows. Send it in parts.")
+        raise TooLarge(f"Expected at most {limits.max_rows:,} rows, got more. Send them in parts.")

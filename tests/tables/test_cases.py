@@ -92,7 +92,9 @@ def test_a_row_counter_is_no_id(save, name, cells, is_id, repeats):
     for data in trained, read_labelled(path, trained.schema, "sort"):
         assert (data.id_column, data.ids) == ((name, list(cells)) if is_id else (None, None))
         assert (data.repeated_id_columns, data.date_columns) == ((name,) if repeats else (), ("seen",))
-    assert read_labelled(path, trained.schema, "sort", any_id=True).ids == list(map(str, cells))
+    assert read_labelled(path, trained.schema, "sort", any_id=True).ids == (
+        list(map(str, cells)) if name else None
+    )
 
 
 def test_keep_going_leaves_out_bad_rows_and_keeps_the_rest_in_line(save):

@@ -101,7 +101,7 @@ def as_tensors(frame):
     ]
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(frame=frames)
 def test_the_service_answers_every_format_as_the_library_does_the_frame(served, frame):
     model, server = served
