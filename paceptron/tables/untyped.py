@@ -54,8 +54,8 @@ class UntypedTable(Table):
         faults: dict[int, Fault] = {}
         first_row, size = 1, 0
         for number, (row, length) in enumerate(self._data(), 1):
-            check_row_count(number, self._limits)
             if size > _CHUNK_SIZE or len(rows) == CHUNK_ROWS:
+                check_row_count(number, self._limits)
                 yield Chunk(first_row, list(zip(*rows, strict=True)), faults)
                 rows, faults, first_row, size = [], {}, number, 0
             if len(row) != self.width:
@@ -66,6 +66,7 @@ class UntypedTable(Table):
             size += length + self.width
         if not rows:
             raise OnlyAHeader(NO_DATA)
+        check_row_count(number, self._limits)
         for place, row in zip(range(number, 2, -1), reversed(rows[-_MAX_SUMMARIES:]), strict=False):
             if word := self._summary_title(row, rows):
                 faults[place] = Fault(place, None, f"expected a case, got the summary row {quoted(word)}")
