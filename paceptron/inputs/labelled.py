@@ -18,7 +18,7 @@ from paceptron.model.schema import UNSEEN, Schema
 from paceptron.tables.cases import group_codes, is_index, names_a_subject, only_counts_rows, repeats_subjects
 from paceptron.tables.dates import are_dates
 from paceptron.tables.names import counted, find_column, listed, row_numbers
-from paceptron.tables.numbers import advising_a_mark
+from paceptron.tables.notation import advising_a_mark
 from paceptron.tables.options import AS_FOUND, ReadOptions
 from paceptron.tables.reader import Batch, Reader
 from paceptron.tables.whole import Part, WholeColumn

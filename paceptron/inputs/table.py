@@ -7,7 +7,7 @@ from paceptron.inputs.form import Block, Input
 from paceptron.limits import Limits
 from paceptron.model.schema import Schema
 from paceptron.tables.formats import Origin
-from paceptron.tables.numbers import advising_a_mark
+from paceptron.tables.notation import advising_a_mark
 from paceptron.tables.options import AS_FOUND, ReadOptions
 from paceptron.tables.reader import Reader
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 
 import numpy as np
 
@@ -100,7 +101,7 @@ def read_column(column: WholeColumn, index: int, most_categories: int) -> Kept |
 def _written_as_codes(column: WholeColumn, numbers: Floats) -> str | None:
     """Why a column's numbers look like codes, if they do."""
     # A stray `?` is the usual reason for a column of numbers to have the type of text.
-    if column.is_typed_text and MISSING_NUMBER.isdisjoint(set(column.cells) - {""}):
+    if column.is_typed_text and MISSING_NUMBER.isdisjoint(cell.strip() for cell in column.cells if cell):
         return "are stored as text"
     if are_whole(numbers) and any(map(_PADDED, column.counts)):
         return "are padded with zeros"
@@ -179,17 +180,21 @@ def _text(column: WholeColumn, index: int, most: int) -> Kept | LeftOut:
         return _left_out(column, "it holds dates, and later rows will have other ones.", holds_dates=True)
     if len(counts) == 1 and counts.total() == len(column):
         return _left_out(column, f"it is constant, with no value but {listed(list(counts))}.")
-    if len(counts) > _MOST_BANDS:
-        units = {text: split_unit(text)[1] for text in counts}
-        ((unit, count),) = Counter(units.values()).most_common(1)
-        if unit and 3 * count > len(counts):
-            strays = listed([text for text in units if units[text] != unit], 3)
-            why = f"it holds amounts in {unit}, but also {strays}. To learn from it, write all in one unit"
-            return _left_out(column, f"{why}, and name any text that means no value in --missing.")
-    if len(counts) > max(counts.total() / 2, 3):
-        why = f"with {len(counts):,} different texts, it is an id or free text."
-        return _left_out(column, why, is_id=index == 0 and len(counts) >= 0.9 * len(column))
-    return as_categories(column, most)
+    units = {text: split_unit(text)[1] for text in counts}
+    unit, count = max(Counter(units.values()).items(), key=itemgetter(1), default=("", 0))
+    amounts = ""
+    if unit and len(counts) > _FEW_VALUES and 3 * count > len(counts):
+        amounts = (
+            f"it holds amounts in {unit}, but also {listed([text for text in units if units[text] != unit], 3)}. "
+            "To read it as numbers, write all in one unit, and name any text for no value in --missing."
+        )
+    if len(counts) > max(counts.total() / 2, 3) or (amounts and len(counts) > _MOST_BANDS):
+        why = amounts or f"with {len(counts):,} different texts, it is an id or free text."
+        return _left_out(column, why, is_id=not amounts and index == 0 and len(counts) >= 0.9 * len(column))
+    found = as_categories(column, most)
+    if amounts:
+        found.notes.append(warning(f"{quoted(column.name)} is read as categories: {amounts}"))
+    return found
 
 
 def as_categories(column: WholeColumn, most: int) -> Kept | LeftOut:

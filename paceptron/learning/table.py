@@ -26,7 +26,7 @@ from paceptron.model.schema import Schema
 from paceptron.tables.cases import group_codes, names_a_subject, only_counts_rows, repeats_subjects, times
 from paceptron.tables.dates import are_dates
 from paceptron.tables.names import listed, names_an_id
-from paceptron.tables.numbers import advising_a_mark
+from paceptron.tables.notation import advising_a_mark
 from paceptron.tables.options import AS_FOUND, ReadOptions
 from paceptron.tables.whole import WholeColumn
 

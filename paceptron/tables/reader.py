@@ -16,7 +16,7 @@ from paceptron.tables.columns import match, names_most_features
 from paceptron.tables.formats import Origin, open_table
 from paceptron.tables.header import Expected
 from paceptron.tables.names import names_a_summary
-from paceptron.tables.numbers import advising_a_mark
+from paceptron.tables.notation import advising_a_mark
 from paceptron.tables.options import AS_FOUND, ReadOptions
 from paceptron.tables.table import Chunk, Table
 

@@ -9,7 +9,7 @@ from paceptron.limits import Limits
 from paceptron.tables.decoding import WESTERN
 from paceptron.tables.header import Head
 from paceptron.tables.names import listed
-from paceptron.tables.numbers import Notation
+from paceptron.tables.notation import Notation
 
 CHUNK_ROWS = 4096
 SAMPLE_ROWS, SAMPLE_CELLS = 200, 20_000

@@ -12,7 +12,8 @@ from paceptron.limits import Limits
 from paceptron.model.cells import as_text
 from paceptron.tables.grid import MAX_COLUMNS
 from paceptron.tables.header import Head
-from paceptron.tables.numbers import Notation, Numbers
+from paceptron.tables.notation import Notation
+from paceptron.tables.numbers import Numbers
 from paceptron.tables.table import (
     CHUNK_ROWS,
     SAMPLE_CELLS,

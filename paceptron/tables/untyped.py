@@ -9,7 +9,7 @@ from paceptron.limits import Limits
 from paceptron.tables.grid import MAX_COLUMNS, MAX_EMPTY_ROWS, Grid
 from paceptron.tables.header import Expected, Head, column
 from paceptron.tables.names import names_a_summary
-from paceptron.tables.numbers import Notation
+from paceptron.tables.notation import Notation
 from paceptron.tables.outline import NO_DATA, Outline, fitted, shown
 from paceptron.tables.table import (
     CHUNK_ROWS,

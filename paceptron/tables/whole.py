@@ -10,7 +10,8 @@ import numpy as np
 from paceptron.arrays import Floats
 from paceptron.model.cells import MISSING_TEXT, canonical, unquoted
 from paceptron.model.feature import UNSEEN, Feature
-from paceptron.tables.numbers import Notation, Numbers
+from paceptron.tables.notation import Notation
+from paceptron.tables.numbers import Numbers
 
 
 @dataclass(frozen=True, eq=False)

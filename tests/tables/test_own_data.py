@@ -171,6 +171,13 @@ def test_a_column_with_one_unit_is_numbers(load, cells, unit, values):
     np.testing.assert_array_equal(data.X[:3, 0], values)
 
 
+def test_a_stray_text_among_amounts_draws_a_warning_that_missing_settles(load):
+    content = text(rows(rate=["unknown", *(f"{n % 20}.5%" for n in range(N - 1))]))
+    (warning,) = load(content).warnings
+    assert "also 'unknown'" in warning
+    assert load(content, missing=["unknown"]).X[1:3, 1].tolist() == [0.5, 1.5]
+
+
 def test_amounts_with_a_decimal_comma(load):
     data = load(text(rows(size=["1.813,30 €", "2.500 €"] * 30), delimiter=";"))
     assert data.X[:2, 0].tolist() == [1813.3, 2500]
