@@ -1,20 +1,27 @@
-"""What one column of a user's table is: a number, a category, or nothing to learn from."""
+"""Guesses what one column of a user's table is: a number, a category, or nothing to learn from."""
 
-import math
 import re
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from operator import itemgetter
 
 import numpy as np
 
 from paceptron.arrays import Floats
-from paceptron.errors import Fault, InvalidInput, quoted
+from paceptron.errors import quoted
+from paceptron.learning.features import (
+    Kept,
+    LeftOut,
+    as_categories,
+    as_numbers,
+    checked_numbers,
+    left_out,
+    unit_counts,
+)
 from paceptron.learning.identifiers import are_whole, doubt, may_be_dates, numbers_rows
-from paceptron.learning.labels import lookalikes, natural_order
 from paceptron.learning.notes import Note, routine, warning
 from paceptron.model.cells import MISSING_NUMBER, is_number, split_unit
-from paceptron.model.feature import MAX_MAGNITUDE, UNSEEN, Feature
+from paceptron.model.feature import Feature
 from paceptron.tables.cases import is_index
 from paceptron.tables.dates import are_dates
 from paceptron.tables.names import listed, names_an_id
@@ -26,27 +33,6 @@ MAX_CATEGORIES, MAX_CATEGORIES_IN_ALL = 100, 600
 _FEW_VALUES, _MIN_REPEATS, _MOST_BANDS = 10, 5, 30
 _PADDED = re.compile(r"0\d+", re.ASCII).fullmatch
 _YEAR_MONTH_DAY = 1900_01_01, 2099_12_31
-
-
-@dataclass(frozen=True, eq=False)
-class Kept:
-    feature: Feature
-    values: Floats
-    gaps: int
-    gap_spellings: set[str]
-    notes: list[Note] = field(default_factory=list)
-    holds_dates: bool = False
-
-
-@dataclass(frozen=True)
-class LeftOut:
-    notes: list[Note]
-    is_id: bool = False
-    holds_dates: bool = False
-
-
-def _left_out(column: WholeColumn, why: str, is_id: bool = False, holds_dates: bool = False) -> LeftOut:
-    return LeftOut([warning(f"{quoted(column.name)} is left out: {why}")], is_id, holds_dates)
 
 
 def read_column(column: WholeColumn, index: int, most_categories: int) -> Kept | LeftOut:
@@ -63,7 +49,7 @@ def read_column(column: WholeColumn, index: int, most_categories: int) -> Kept |
     if wrong and not _meant_as_numbers(column, feature, wrong):
         return _text(column, index, most_categories)
     if wrong or not len(numbers):
-        return _numbers(column, feature, values, wrong)
+        return checked_numbers(column, feature, values, wrong)
 
     if numbers_rows(column.title, index, values):
         why = "it numbers the rows, as an id or an index does. To keep it, name it in --numeric."
@@ -86,7 +72,7 @@ def read_column(column: WholeColumn, index: int, most_categories: int) -> Kept |
             )
         )
         return found
-    found = _numbers(column, feature, values, wrong)
+    found = checked_numbers(column, feature, values, wrong)
     if isinstance(found, Kept) and (other := "codes" if like_codes else doubt(column.title, index, numbers)):
         found.notes.append(
             warning(
@@ -116,49 +102,9 @@ def _may_be_categories(column: WholeColumn, most: int) -> bool:
     return column.is_typed_text or (len(counts) <= most and len(set(map(len, counts))) == 1)
 
 
-def _units(column: WholeColumn, feature: Feature) -> Counter[str]:
-    """How many different texts have each unit, or none. A bare zero fits any."""
-    texts = column.counts.keys() - feature.gaps - {"0"}
-    return Counter(split_unit(text)[1] for text in texts)
-
-
 def _one_unit(column: WholeColumn, feature: Feature) -> str:
-    units = _units(column, feature)
+    units = unit_counts(column, feature)
     return next(iter(units)) if len(units) == 1 else ""
-
-
-def as_numbers(column: WholeColumn, unit: str | None = None) -> Kept | LeftOut:
-    """With no `unit` given, the column's numbers may carry its commonest one."""
-    feature = Feature(column.name, missing=column.missing, binary=unit is None)
-    if unit is None:
-        unit = next((unit for unit, _ in _units(column, feature).most_common() if unit), "")
-    if unit:
-        feature = replace(feature, unit=unit, decimal=column.parts[0].notation.mark or ".")
-    return _numbers(column, feature, *column.numbers(feature))
-
-
-def _numbers(column: WholeColumn, feature: Feature, values: Floats, wrong: dict[str, str]) -> Kept | LeftOut:
-    huge = (column.cells[row] for row in np.flatnonzero(np.abs(values) > MAX_MAGNITUDE).tolist())
-    if faults := wrong | {cell: quoted(cell) for cell in huge}:
-        expected = "expected a number like the rest of the column, or an empty cell"
-        raise InvalidInput.of(
-            (
-                Fault(row, column.name, f"{expected}, got {faults[cell]}")
-                for row, cell in enumerate(column.cells, 1)
-                if cell in faults
-            ),
-            advice="Or name the column in {ignore} or {categorical}, or the text in {missing}.",
-        )
-    is_gap = np.isnan(values)
-    numbers, gaps = values[~is_gap], int(is_gap.sum())
-    if not len(numbers):
-        return _left_out(column, "it is empty.")
-    if numbers.min() == numbers.max():
-        advice = " If an empty cell there means no, write 0 in it and train again." if gaps else ""
-        return _left_out(column, f"it is constant, with no value but {numbers[0]:g}.{advice}")
-    feature = replace(feature, nullable=bool(gaps), binary=bool(np.isin(numbers, (0, 1)).all()))
-    notes = [routine(f"{quoted(column.name)} is read as numbers, in {feature.unit}.")] if feature.unit else []
-    return Kept(feature, values, gaps, column.gap_spellings(is_gap) if gaps else set(), notes)
 
 
 def _meant_as_numbers(column: WholeColumn, feature: Feature, wrong: dict[str, str]) -> bool:
@@ -177,9 +123,9 @@ def _meant_as_numbers(column: WholeColumn, feature: Feature, wrong: dict[str, st
 def _text(column: WholeColumn, index: int, most: int) -> Kept | LeftOut:
     counts = column.counts
     if are_dates(counts):
-        return _left_out(column, "it holds dates, and later rows will have other ones.", holds_dates=True)
+        return left_out(column, "it holds dates, and later rows will have other ones.", holds_dates=True)
     if len(counts) == 1 and counts.total() == len(column):
-        return _left_out(column, f"it is constant, with no value but {listed(list(counts))}.")
+        return left_out(column, f"it is constant, with no value but {listed(list(counts))}.")
     units = {text: split_unit(text)[1] for text in counts}
     unit, count = max(Counter(units.values()).items(), key=itemgetter(1), default=("", 0))
     amounts = ""
@@ -190,27 +136,8 @@ def _text(column: WholeColumn, index: int, most: int) -> Kept | LeftOut:
         )
     if len(counts) > max(counts.total() / 2, 3) or (amounts and len(counts) > _MOST_BANDS):
         why = amounts or f"with {len(counts):,} different texts, it is an id or free text."
-        return _left_out(column, why, is_id=not amounts and index == 0 and len(counts) >= 0.9 * len(column))
+        return left_out(column, why, is_id=not amounts and index == 0 and len(counts) >= 0.9 * len(column))
     found = as_categories(column, most)
     if amounts:
         found.notes.append(warning(f"{quoted(column.name)} is read as categories: {amounts}"))
     return found
-
-
-def as_categories(column: WholeColumn, most: int) -> Kept | LeftOut:
-    counts, name = column.counts, quoted(column.name)
-    if not counts:
-        return _left_out(column, "it is empty.")
-    categories = tuple(sorted((text for text, _ in counts.most_common(most)), key=natural_order))
-    feature = Feature(column.name, categories=categories, any_spelling=True, missing=column.missing)
-    codes = {text: code for text in counts if (code := feature.code(text)) != UNSEEN}
-    values = np.array([codes.get(text, math.nan) for text in column.texts])
-    note = f"{name} is read as categories: {listed(categories)}."
-    if len(counts) > most:
-        note += f" They are the commonest of {len(counts):,}; the others count as none of them."
-    notes = [routine(note)]
-    if alike := lookalikes(categories):
-        notes.append(warning(f"In {name}, {alike} are kept apart: if they mean the same, spell them alike."))
-    feature = replace(feature, nullable=bool(np.isnan(values).any()))
-    gap_spellings = column.gap_spellings(not text for text in column.texts)
-    return Kept(feature, values, len(column) - counts.total(), gap_spellings, notes)

@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 
 from paceptron.errors import quoted
-from paceptron.learning.columns import Kept
+from paceptron.learning.features import Kept
 from paceptron.learning.stack import Stack
 from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, OTHER_COLUMN, Schema
 from paceptron.tables.names import snake_case

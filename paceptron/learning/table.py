@@ -9,15 +9,8 @@ from paceptron.arrays import Floats
 from paceptron.errors import InvalidInput, quoted
 from paceptron.inputs.dataset import Dataset
 from paceptron.inputs.sources import Data, title_of
-from paceptron.learning.columns import (
-    MAX_CATEGORIES,
-    MAX_CATEGORIES_IN_ALL,
-    Kept,
-    LeftOut,
-    as_categories,
-    as_numbers,
-    read_column,
-)
+from paceptron.learning.columns import MAX_CATEGORIES, MAX_CATEGORIES_IN_ALL, read_column
+from paceptron.learning.features import Kept, LeftOut, as_categories, as_numbers
 from paceptron.learning.labels import Labels, gives_away, read_labels
 from paceptron.learning.naming import renaming_notes, schema_of
 from paceptron.learning.notes import Note, routine, warning
