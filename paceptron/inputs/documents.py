@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from paceptron.errors import Fault, InvalidInput, quoted
-from paceptron.inputs.records import Records, check_row_count
+from paceptron.inputs.records import Records
 from paceptron.inputs.values import described
 from paceptron.limits import Limits
 from paceptron.model.schema import Schema
+from paceptron.tables.table import check_row_count
 
 # The key that marks each form. A bare list stands for the second, and {"columns", "data"} for the last.
 FORMS = ("features", "instances", "image", "dataframe_records", "dataframe_split")

@@ -10,11 +10,12 @@ from typing import Any
 from paceptron.errors import Fault, InvalidInput, TooLarge, Unreadable, Unsupported
 from paceptron.inputs.documents import FORMS, READERS, JsonRows, in_form, refuse_strays
 from paceptron.inputs.json_text import parse_json
-from paceptron.inputs.records import Records, check_row_count
+from paceptron.inputs.records import Records
 from paceptron.inputs.values import described, id_text
 from paceptron.limits import Limits
 from paceptron.model.schema import Schema
 from paceptron.tables.grid import MAX_COLUMNS, MAX_EMPTY_ROWS, MAX_LINE, Source
+from paceptron.tables.table import check_row_count
 
 # A document is parsed whole, into several times its size. JSON Lines are read as they are needed.
 MAX_DOCUMENT_BYTES = 2**29
@@ -53,8 +54,7 @@ def _row(number: int, line: bytes, limits: Limits) -> Any:
 class JsonLines(Records):
     def __init__(self, source: Source, schema: Schema, limits: Limits) -> None:
         count = sum(1 for _ in islice(_lines(source), limits.max_rows + 1))
-        if count > limits.max_rows:
-            raise TooLarge(f"Expected at most {limits.max_rows:,} rows, got more. Send them in parts.")
+        check_row_count(count, limits)
         if not count:
             raise InvalidInput("Expected at least one row, got none.")
         super().__init__(range(count), schema)

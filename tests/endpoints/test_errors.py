@@ -132,7 +132,7 @@ def test_the_row_limit_is_exact(server):
     rows = [[0] * 30] * 50_000
     assert len(server.post("/predict/tumor", json={"instances": rows}).json()["predictions"]) == 50_000
     assert (
-        "50,001"
+        "at most 50,000 rows"
         in problem(server.post("/predict/tumor", json={"instances": [*rows, rows[0]]}), 413)["detail"]
     )
 

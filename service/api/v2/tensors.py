@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from paceptron.errors import InvalidInput, quoted
 from paceptron.inputs.form import Input, Matrix
-from paceptron.inputs.records import Columns, Records, check_row_count
+from paceptron.inputs.records import Columns, Records
 from paceptron.inputs.values import GRID_SIDE
 from paceptron.limits import Limits
 from paceptron.model.schema import Schema as ModelSchema
+from paceptron.tables.table import check_row_count
 from service.api.v2.schemas import DTYPES, parameter
 
 
