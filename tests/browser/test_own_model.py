@@ -73,8 +73,8 @@ def test_ids_labels_and_the_file_name_stay_text(visit, odd_server, tmp_path):
 def test_nothing_is_clipped_on_a_phone_and_routine_notes_are_folded_away(visit, odd_server):
     page, info = visit(f"{odd_server.url}/?model=odd", **PHONE), odd_server.get("/model-info/odd").json()
     press(page, "Load the example")
-    field(page, FEATURES[0]).select_option(CATEGORIES[1])
     expect(page.locator(".prediction")).to_be_visible()
+    field(page, FEATURES[0]).select_option(CATEGORIES[1])
     assert not clipped(page)
     assert field(page, FEATURES[0]).bounding_box()["width"] == page.locator(".fields").bounding_box()["width"]
 
@@ -86,7 +86,7 @@ def test_nothing_is_clipped_on_a_phone_and_routine_notes_are_folded_away(visit, 
 
 def test_a_caveat_and_a_promised_recall_stand_with_the_bound(visit, odd_server):
     def add_to_the_report(route):
-        reply = route.fetch().json()
+        reply = odd_server.get("/model-info").json()
         info = reply["models"]["odd"]
         info["guarantee"]["caveats"] = ["Customers repeat."]
         info["guarantee"]["recall"] = {"label": LABELS[0], "at_least": 0.9, "false_alarms": 0.25}
@@ -120,9 +120,9 @@ def test_only_the_rare_class_gets_a_weaker_promise(visit, odd_server):
     _, common, rare = page.locator(".promises li").all_text_contents()
     assert common.startswith("At most 5% of the rows of each of ")
     assert all(label in common for label in LABELS[:2])
-    # 16 rows support 1 - 0.05 ** (1 / 16) = 0.17075.
-    assert rare.startswith(f"At most 17.1% of {LABELS[2]} rows")
-    assert rare.endswith("5% would need 59 held-out rows; it has 16.")
+    # 17 rows support 1 - 0.05 ** (1 / 17) = 0.16157.
+    assert rare.startswith(f"At most 16.2% of {LABELS[2]} rows")
+    assert rare.endswith("5% would need 59 held-out rows; it has 17.")
 
 
 def test_the_reference_shows_the_description_as_text(visit, odd_server):

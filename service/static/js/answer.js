@@ -1,6 +1,6 @@
 // One answer in plain words: the label, what cannot be ruled out, and every reason to distrust it.
 
-import { element, prose, series, text } from "./dom.js";
+import { element, series, text } from "./dom.js";
 import { counted, probability } from "./format.js";
 
 /** This warning is about the version, so it says nothing of one row that it does not say of all. */
@@ -26,7 +26,7 @@ export function standing(answer) {
 
 export function warningView(warning) {
   const kind = isBroken(warning) ? "caution warning grave" : "caution warning";
-  return element("p", { class: kind }, element("strong", {}, "Warning: "), prose(warning.message));
+  return element("p", { class: kind }, element("strong", {}, "Warning: "), warning.message);
 }
 
 export function verdict(model, answer) {

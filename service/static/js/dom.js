@@ -26,7 +26,7 @@ export function fromTemplate(id) {
 /** A user's text, kept from reordering the words around it if it runs right to left. */
 export const text = (value) => element("bdi", {}, String(value));
 
-/** The service's prose, which puts commands in backticks. */
+/** Prose that puts commands in backticks. Not for any that may quote a user, whose own would vanish. */
 export const prose = (words) =>
   words.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
 

@@ -2,7 +2,7 @@
 
 import { evaluate } from "./api.js";
 import { showCommand } from "./curl.js";
-import { element, fromTemplate, list, prose, text } from "./dom.js";
+import { element, fromTemplate, list, text } from "./dom.js";
 import { assumptionsView, promiseTable, statusView, uncounted } from "./findings.js";
 import { counted } from "./format.js";
 import { uploadSection } from "./upload.js";
@@ -26,7 +26,7 @@ export function evaluationSection(model, openFile) {
     );
     return [
       element("div", { class: "summary" }, title, statusView(found)),
-      found.notes.length > 0 && list("small", found.notes.map(prose)),
+      found.notes.length > 0 && list("small", found.notes),
       promiseTable(found),
       uncounted(found),
       found.status === "no_alarm" &&

@@ -12,7 +12,7 @@ export const statusView = ({ status, summary }) =>
     { class: `status ${status}` },
     element("strong", {}, HEADLINES[status]),
     " ",
-    element("span", {}, prose(summary)),
+    element("span", {}, summary),
   );
 
 /** Each promise as a limit on a rate of mistakes. */

@@ -39,12 +39,7 @@ function recallPromise({ label, at_least, false_alarms }) {
 
 export const caveats = ({ guarantee }) =>
   guarantee.caveats.map((caveat) =>
-    element(
-      "p",
-      { class: "caution caveat" },
-      element("strong", {}, "These bounds may be false. "),
-      prose(caveat),
-    ),
+    element("p", { class: "caution caveat" }, element("strong", {}, "These bounds may be false. "), caveat),
   );
 
 export function guaranteeView(model) {

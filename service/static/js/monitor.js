@@ -27,7 +27,7 @@ function feedbackView(model, state) {
     return [element("p", {}, prose(advice)), uncounted(feedback)];
   }
   return [
-    feedback.warnings.map((warning) => element("p", { class: "caution" }, prose(warning))),
+    feedback.warnings.map((warning) => element("p", { class: "caution" }, warning)),
     element("div", { class: "columns" }, boundChart(feedback), promiseTable(feedback)),
     uncounted(feedback),
     assumptionsView(model, state),

@@ -1,6 +1,6 @@
 // How far to trust a model: its scores, its guarantee, its mistakes and how it was made.
 
-import { element, list, prose, text, tiles } from "./dom.js";
+import { element, list, text, tiles } from "./dom.js";
 import { count, counted, percent } from "./format.js";
 import { guaranteeView } from "./guarantee.js";
 
@@ -82,7 +82,7 @@ function origin(model) {
   return [
     element("h3", {}, "How it was made"),
     list("small", facts),
-    routine.length > 0 && element("details", { class: "notes" }, folded, list("small", routine.map(prose))),
+    routine.length > 0 && element("details", { class: "notes" }, folded, list("small", routine)),
   ];
 }
 
@@ -93,7 +93,7 @@ export function reportSection(model) {
     { class: "body" },
     element("h2", { id: "report-title" }, "How far to trust this model"),
     scores(model),
-    warnings.length > 0 && list("caution attention", warnings.map(prose)),
+    warnings.length > 0 && list("caution attention", warnings),
     element(
       "div",
       { class: "columns" },
