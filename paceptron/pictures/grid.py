@@ -12,10 +12,10 @@ from paceptron.arrays import Floats, Mask
 from paceptron.pictures.morphology import cropped, thickness
 
 SIDE = 64  # twice the data set's bitmap, for finer steps in stroke width
-WIDTH = 46
-PEN = 10
-MAX_SLANT = 0.45  # the most shear that is undone, as run over rise
-MAX_STRETCH = 1.8
+WIDTH = 48
+PEN = 9
+MAX_SLANT = 0.6  # the most shear that is undone, as run over rise
+MAX_STRETCH = 2.6
 
 
 def to_grid(strokes: Mask) -> Floats:
@@ -32,8 +32,10 @@ def to_grid(strokes: Mask) -> Floats:
     growth = max(round((PEN - pen * SIDE / size) / 2), 0)
     down = (SIDE - 2 * growth) / size
     # A mark with little more than one stroke keeps its proportions, which are what tell a flagged 1 from a 7.
-    stretch = min(max(2 * (len(x) / pen / height - 1), 1), MAX_STRETCH)
-    across = min((WIDTH - 2 * growth) / width, down * stretch)
+    stretch = min(max(3 * (len(x) / pen / height - 1), 1), MAX_STRETCH)
+    # The ink's spread counts for more than its width, so that one long tail does not squeeze the rest.
+    breadth = 0.3 * width + 2.7 * (x.std() + 0.3)
+    across = min((WIDTH - 2 * growth) / breadth, (SIDE - 2 * growth) / width, down * stretch)
     left = min(max(SIDE / 2 - (x.mean() + 0.5) * across, growth), SIDE - growth - width * across)
     top = (SIDE - height * down) / 2
     bitmap = np.zeros((SIDE, SIDE), dtype=bool)

@@ -6,17 +6,16 @@ from sklearn.datasets import load_digits
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.neighbors import KNeighborsClassifier
 
-from paceptron.learning.splitting import split
 from training.digit import recipe as digits
 
 X, y = load_digits(return_X_y=True)
-SOME = split(X, y, seed=0).train[::10]
-X, y = X[SOME], y[SOME]
+X, y = X[::17], y[::17]
 
 
 @pytest.fixture
 def augment(monkeypatch):
-    monkeypatch.setattr(digits, "STROKES", 600)
+    monkeypatch.setattr(digits, "STROKES", 1200)
+    monkeypatch.setattr(digits, "STRANGERS", 100)
     return lambda seed: digits.RECIPE.augment(X, y, np.random.default_rng(seed))
 
 

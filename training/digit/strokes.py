@@ -13,19 +13,28 @@ STEPS = 5  # straight pieces between two points of a skeleton
 # Standard deviations, as shares of the digit: of each point, and of bends that move many points together.
 SHAKE = 0.045
 BEND = 0.1
+LONG_STEMS = 0.3  # the share of 4s, 7s and 9s that have a small head on a long stem
 
 
 def handwriting(digit: int, rng: np.random.Generator) -> list[Floats]:
     """The pen's paths for one digit, each (n_points, 2) as x and y, from 0 to about 1."""
     form = FORMS[digit][rng.integers(len(FORMS[digit]))]
-    points, splines, ends = _parsed(" ".join(choices[rng.integers(len(choices))] for choices in form))
+    skeleton = " ".join(choices[rng.integers(len(choices))] for choices in form)
+    long_stem = digit in (4, 7, 9) and rng.random() < LONG_STEMS
+    return written(skeleton, rng, rng.uniform(0.5, 0.9) if long_stem else 1)
+
+
+def written(skeleton: str, rng: np.random.Generator, head: float = 1) -> list[Floats]:
+    """A skeleton in some hand. Its upper part is shrunk to `head` times its size, and the rest drawn out."""
+    points, splines, ends = _parsed(skeleton)
     # A plain 1 has so few points that shaking them as much would make a bracket of it.
     care = 0.4 if len(points) <= 3 else rng.uniform(0.4, 1.4)
     path = splines @ (points + rng.normal(0, SHAKE * care, points.shape))
     x, y = path.T
     bends = np.column_stack([2 * x * y, 2 * x * x, 2 * y * y, np.sin(6 * y) / 3])
     path += bends @ rng.normal(0, BEND * care, (4, 2))
-    path[:, 0] *= 0.66 * rng.lognormal(0, 0.22)
+    path[:, 0] *= 0.66 * head * rng.lognormal(0, 0.22)
+    path[:, 1] = head * path[:, 1] + 2.5 * (1 - head) * np.maximum(path[:, 1] - 0.1, 0)
     path = path @ np.array([[1, rng.normal(-0.03, 0.13)], [rng.normal(-0.12, 0.2), 1]])
     path -= path.min(axis=0)
     return np.split(path / path[:, 1].max(), ends)
@@ -44,9 +53,13 @@ def drawn(paths: list[Floats], height: int, pen: int) -> Mask:
     return np.asarray(image)
 
 
+def inked(paths: list[Floats], rng: np.random.Generator) -> Mask:
+    """The paths in anything from a fine pen to a marker."""
+    return drawn(paths, HEIGHT, round(rng.triangular(1, 4, 14)))
+
+
 def stroke(digit: int, rng: np.random.Generator) -> Mask:
-    """One digit, in anything from a fine pen to a marker."""
-    return drawn(handwriting(digit, rng), HEIGHT, round(rng.triangular(1, 6, 14)))
+    return inked(handwriting(digit, rng), rng)
 
 
 @cache
