@@ -1,12 +1,10 @@
 """From a file's bytes to an upright, opaque RGB picture of bounded size."""
 
 import math
-import re
 from collections.abc import Callable
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
-from PIL.AvifImagePlugin import AvifImageFile
 from PIL.BmpImagePlugin import BmpImageFile
 from PIL.GifImagePlugin import GifImageFile
 from PIL.JpegImagePlugin import JpegImageFile
@@ -15,6 +13,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
 from paceptron.errors import PaceptronError, TooLarge, Unreadable
+from paceptron.pictures.avif import open_avif
 from paceptron.pictures.cost import MeteredFile, check_parts, check_size
 from paceptron.pictures.formats import format_of
 
@@ -23,15 +22,6 @@ class _Jpeg(JpegImageFile):
     def getexif(self) -> Image.Exif:
         """Opening would read all of it, unmetered, just to learn the resolution."""
         return Image.Exif()
-
-
-def _avif(file: MeteredFile) -> Image.Image:
-    """Opening would read all the EXIF data, unmetered. It is hidden, as the container holds the rotation."""
-    return AvifImageFile(MeteredFile(re.sub(rb"(?s)(?<=infe).{8,10}?Exif", _renamed, file.getvalue())))
-
-
-def _renamed(entry: re.Match[bytes]) -> bytes:
-    return entry[0].removesuffix(b"Exif") + b"skip"
 
 
 def _heic(file: MeteredFile) -> Image.Image:
@@ -48,7 +38,7 @@ OPENERS: dict[str, Callable[[MeteredFile], Image.Image]] = {
     "PNG": PngImageFile,
     "JPEG": _Jpeg,
     "HEIC": _heic,
-    "AVIF": _avif,
+    "AVIF": open_avif,
     "WebP": WebPImageFile,
     "GIF": GifImageFile,
     "BMP": BmpImageFile,
@@ -115,6 +105,8 @@ def _opaque(image: Image.Image) -> Image.Image:
     if image.mode == "RGB":
         return image
     alpha = image.getchannel("A")
+    if alpha.getextrema() == (255, 255):
+        return image.convert("RGB")
     shades = np.array(image.convert("L").histogram(alpha))
     pale = shades @ np.arange(256) > 160 * shades.sum()
     paper = Image.new("RGB", image.size, "black" if pale else "white")

@@ -1,61 +1,87 @@
-"""Signs that a picture does not show one digit."""
+"""Signs that some ink is not one digit."""
 
 import numpy as np
 
 from paceptron.model.warnings import Caution
 from paceptron.pictures.marks import MAX_LENGTH, Mark
-from paceptron.pictures.morphology import dilated, eroded, outline, surroundings
+from paceptron.pictures.morphology import dilated, outline, surroundings
 from paceptron.pictures.search import Sighting
 
-SEVERAL = "The picture seems to hold several digits or marks, and only one was read. Crop it to one digit."
-NOT_A_DIGIT = "The ink {}, so it may not be a digit. Send one upright digit on a plain background."
+LINE = Caution(
+    code="several_digits",
+    message="The picture holds a line of digits. The prediction is one of them, and `text` has them all.",
+)
+LEFT_OUT = Caution(
+    code="several_digits",
+    message="The picture seems to hold more digits or marks than were read. Crop it to one digit or line.",
+)
+TOUCHING = Caution(
+    code="several_digits",
+    message="The ink looks like digits that touch, and was read as one. Write them apart.",
+)
+NOT_A_DIGIT = "The ink {}, so it may not be a digit. Send upright digits on a plain background."
 LOW_SCORE = 200  # of a sighting; a typical digit's is about 3,000
 
 
-def doubts(seen: Sighting, digit: Mark) -> list[Caution]:
-    found: list[Caution] = []
+def shape_doubts(digit: Mark) -> list[Caution]:
+    """What one digit's strokes give reason to doubt."""
     touching = digit.width > 0.95 * digit.height and digit.length > max(4.2 * digit.height / digit.size, 2)
-    # The survey joined two digits, and the close look kept one.
-    halved = seen.whole.width / seen.whole.height > max(1, 1.7 * digit.width / digit.height)
-    if touching or halved or _has_company(seen):
-        found.append({"code": "several_digits", "message": SEVERAL})
-    if oddity := _oddity(seen, digit):
-        found.append({"code": "not_a_digit", "message": NOT_A_DIGIT.format(oddity)})
-    return found
+    signs = {
+        "is far wider than it is tall": digit.width > 1.6 * digit.height,
+        "is a blot with no strokes": digit.size < 2.8 * digit.pen or digit.holds_square(0.4),
+        "has more strokes than a digit has": digit.length > MAX_LENGTH,
+    }
+    return [TOUCHING, *_first_of(signs)] if touching else _first_of(signs)
 
 
-def _has_company(seen: Sighting) -> bool:
-    digit, depth = seen.whole, seen.ink.depth
+def leaves_out(line: list[Mark], seen: Sighting) -> bool:
+    """Whether there is more to read: another line, or a point, a comma or a minus in this one."""
+    if len(line) < len(seen.company):
+        return True
+    if len(line) == 1:
+        return False
+    left, right = line[0].left - line[0].height, line[-1].left
+    top, bottom = min(mark.top for mark in line), max(mark.bottom for mark in line)
+    depth = seen.ink.depth
     return any(
-        mark.height > max(0.5 * digit.height, 0.5 * mark.width, 3 * mark.pen)
-        and not (mark.mask & digit.mask).any()
-        and not mark.is_rule()
-        and depth[mark.mask].mean() > 0.5 * depth[digit.mask].mean()
+        left < mark.left < right
+        and top < mark.top < bottom
+        and mark.size > 0.8 * seen.digit.pen
+        and not seen.writing[mark.mask].any()
+        and depth[mark.mask].mean() > 0.6 * depth[seen.digit.mask].mean()
         for mark in seen.marks
     )
 
 
+def scene_doubts(seen: Sighting) -> list[Caution]:
+    """What gives reason to doubt that the survey found writing at all."""
+    usual = float(seen.ink.depth[seen.digit.mask].mean())
+    signs = {
+        "is a blot with no strokes": seen.digit.size < 2.8 * seen.digit.pen,
+        "is a line at the edge": all(mark.is_rule() for mark in seen.company),
+        "is blurred, or looks like light and shade": not seen.plain and _is_shading(seen, usual),
+        "hardly stands out from the background": _is_lost(seen, usual),
+    }
+    return _first_of(signs)
+
+
+def _is_lost(seen: Sighting, depth: float) -> bool:
+    """Whether a mark is hardly darker than the paper's grain, or much else is as dark."""
+    elsewhere = seen.ink.depth[~dilated(seen.writing, 4)]
+    faint = depth < (6 if seen.score < LOW_SCORE else 1.7) * seen.ink.grain
+    return bool(faint or np.count_nonzero(elsewhere > depth / 2) > 0.06 * seen.ink.depth.size)
+
+
 def _is_shading(seen: Sighting, depth: float) -> bool:
-    """Whether a mark has a shadow's soft edges, or is a bright sliver between unlike shades."""
+    """Whether a mark is a streak with a shadow's soft edges, or a bright sliver between unlike shades."""
     rim = outline(seen.digit.mask)
-    around = seen.ink.grey[surroundings(seen.whole.mask)]
-    soft = rim.any() and seen.ink.sharpness[rim].mean() < 0.7 * depth
+    around = seen.ink.grey[surroundings(seen.company[0].mask)]
+    # A winding stroke is no shadow, so it may be further out of focus.
+    least_sharpness = 0.7 if seen.digit.length < 1.8 else 0.4
+    soft = rim.any() and seen.ink.sharpness[rim].mean() < least_sharpness * depth
     return bool(soft or (seen.light and around.size and np.ptp(np.quantile(around, [0.2, 0.8])) > depth))
 
 
-def _oddity(seen: Sighting, digit: Mark) -> str | None:
-    depth = seen.ink.depth
-    usual = depth[seen.digit.mask].mean()
-    elsewhere = depth[~dilated(seen.whole.mask, 4)]
-    faint = usual < (6 if seen.score < LOW_SCORE else 1.7) * seen.ink.grain
-    signs = {
-        "is far wider than it is tall": digit.width > 1.6 * digit.height,
-        "is a blot with no strokes": any(mark.size < 2.8 * mark.pen for mark in (digit, seen.digit))
-        or eroded(digit.mask, digit.size // 5).any(),
-        "has more strokes than a digit has": digit.length > MAX_LENGTH,
-        "is a line at the edge": seen.digit.is_rule(),
-        "is blurred, or looks like light and shade": _is_shading(seen, usual),
-        "hardly stands out from the background": faint
-        or np.count_nonzero(elsewhere > usual / 2) > 0.06 * depth.size,
-    }
-    return next((sign for sign, shows in signs.items() if shows), None)
+def _first_of(signs: dict[str, bool]) -> list[Caution]:
+    shown = [sign for sign, shows in signs.items() if shows]
+    return [Caution(code="not_a_digit", message=NOT_A_DIGIT.format(sign)) for sign in shown[:1]]

@@ -9,8 +9,11 @@ from PIL import Image
 from paceptron.pictures.morphology import Levels, bounds, closed, dilated, eroded
 from paceptron.pictures.ruling import unruled
 
+Box = tuple[float, float, float, float]
+
 FAINTEST = 2.5  # grey levels of 255
 GRAIN_DEVIATIONS = 3.5
+FLAT = 6  # grey levels by which compression may stir a flat background
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +48,28 @@ def find_ink(grey: Levels, light: bool, radius: float, tight: bool) -> Ink:
     return Ink(grey, depth if tight else unruled(depth, grain), grain)
 
 
+def plain_ink(grey: Levels) -> tuple[Ink, bool] | None:
+    """The ink of a drawing in one shade on a flat background, and whether it is the lighter of the two."""
+    rim = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
+    paper = np.sort(rim)[len(rim) // 2]
+    bare = np.mean(np.abs(rim - paper) < FLAT)
+    if bare < 0.85:
+        return None
+    light = bool(grey.mean() > paper)
+    depth = np.maximum(grey - paper if light else paper - grey, 0)
+    marked = np.count_nonzero(np.abs(grey - paper) > FLAT)
+    if not marked or np.count_nonzero(depth > depth.max() / 2) < marked / 4:
+        return None
+    if bare < 1 and (unruled(depth, FLAT) != depth).any():
+        return None
+    return Ink(255 - grey if light else grey, depth, FAINTEST), light
+
+
 def unpadded(image: Image.Image) -> Image.Image:
     """A grey picture without the flat margin that was added to it, if there is one."""
     grey = np.asarray(image, dtype=np.int16)
     for corner in (grey[0, 0], grey[-1, -1]):
-        differs = np.abs(grey - corner) > 6
+        differs = np.abs(grey - corner) > FLAT
         if not differs.any():
             break
         left, top, right, bottom = bounds(differs)
@@ -62,3 +82,11 @@ def unpadded(image: Image.Image) -> Image.Image:
         ):
             return image.crop((left + 1, top + 1, right - 1, bottom - 1))
     return image
+
+
+def view(image: Image.Image, box: Box, scale: float) -> Levels:
+    """Part of a picture, rescaled in floating point so that a hair-thin line is not rounded away."""
+    left, top, right, bottom = box[0], box[1], min(box[2], image.width), min(box[3], image.height)
+    size = max(round((right - left) * scale), 1), max(round((bottom - top) * scale), 1)
+    resample = Image.Resampling.BICUBIC if scale > 1 else Image.Resampling.BILINEAR
+    return np.asarray(image.convert("F").resize(size, resample, (left, top, right, bottom))).clip(0, 255)

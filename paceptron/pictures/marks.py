@@ -1,16 +1,18 @@
-"""Connected marks of ink: how much each looks like a digit, and which of them make up one."""
+"""Connected marks of ink, and how much each looks like a digit."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from paceptron.arrays import Indices, Mask
+from paceptron.arrays import Floats, Indices, Mask
 from paceptron.pictures.ink import Ink
 from paceptron.pictures.morphology import bounds, dilated, eroded, labelled, outline, thickness
 
 MAX_MARKS = 24
 MAX_LENGTH = 5
-REACH = 0.2  # the widest gap between a digit's strokes, as a share of its size
+RIM_POINTS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,21 @@ class Mark:
         return max(self.width, self.height)
 
     @property
+    def middle(self) -> Floats:
+        return np.array([(self.left + self.right) / 2, (self.top + self.bottom) / 2])
+
+    @cached_property
+    def patch(self) -> Mask:
+        """The mask within its box, with a pixel of paper all round."""
+        return np.pad(self.mask[self.top : self.bottom, self.left : self.right], 1)
+
+    @cached_property
+    def rim(self) -> NDArray[np.int16]:
+        """(2, n_points): the rows and columns of points spread over its outline."""
+        points = np.argwhere(outline(self.patch)) + np.array([self.top - 1, self.left - 1])
+        return np.ascontiguousarray(points[:: 1 + len(points) // RIM_POINTS].T, dtype=np.int16)
+
+    @cached_property
     def length(self) -> float:
         """Of all its strokes, in sizes: 1 for a plain 1, and about 3 for an 8."""
         return float(np.count_nonzero(self.mask) / self.pen / self.size)
@@ -53,23 +70,30 @@ class Mark:
     def is_margin(self) -> bool:
         """Whether it keeps to the rim of the view, as a line, a frame or the edge of a page does."""
         rows, columns = self.mask.shape
-        inner = self.mask[rows // 7 : rows - rows // 7, columns // 7 : columns - columns // 7]
+        rim = min(rows, columns) // 7
+        inner = self.mask[rim : rows - rim, rim : columns - rim]
         return bool(np.count_nonzero(inner) < 0.05 * np.count_nonzero(self.mask))
 
     def is_rule(self) -> bool:
         return self.size > 6 * min(self.width, self.height) and self.is_margin()
+
+    def holds_square(self, share: float) -> bool:
+        """Whether it has a solid part as broad as this share of its size."""
+        return bool(eroded(self.patch, int(share * self.size / 2)).any())
 
     def encloses(self, other: "Mark") -> bool:
         sideways = self.left < other.left and other.right < self.right
         return sideways and self.top < other.top and other.bottom < self.bottom
 
 
-def find_marks(mask: Mask, ink: Ink) -> list[Mark]:
+def find_marks(mask: Mask, ink: Ink, most: int = MAX_MARKS) -> list[Mark]:
     """The marks with most ink. Hairline breaks, as in a pencil stroke, do not part a mark."""
     labels: Indices = labelled(dilated(mask, 1))[mask]
+    if len(labels) and labels.max() == 1:
+        return [Mark.of(mask)]
     weights = np.bincount(labels, ink.sharpness[mask] * ink.depth[mask])
     marks = []
-    for label in np.argsort(-weights)[:MAX_MARKS]:
+    for label in np.argsort(-weights)[:most]:
         if weights[label] > weights.max() / 400:
             own = np.zeros_like(mask)
             own[mask] = labels == label
@@ -109,34 +133,3 @@ def likeness(mark: Mark, ink: Ink) -> float:
         * min(MAX_LENGTH / mark.length, 1) ** 2
         * (0.2 if mark.is_margin() else 1)
     )
-
-
-def gathered(digit: Mark, marks: list[Mark]) -> Mark:
-    """A mark together with its loose strokes, such as the bar of a 5, but without specks and neighbours."""
-    loose = [mark for mark in marks if mark is not digit]
-    while loose:
-        reach = max(REACH * digit.size, min(4 * digit.pen, min(digit.mask.shape) / 16))
-        near, beside = dilated(digit.mask, round(reach)), dilated(digit.mask, round(reach / 3))
-        part = next((mark for mark in loose if _belongs(mark, digit, near, beside)), None)
-        if part is None:
-            break
-        loose.remove(part)
-        digit = Mark.of(digit.mask | part.mask)
-    return digit
-
-
-def _belongs(part: Mark, digit: Mark, near: Mask, beside: Mask) -> bool:
-    height = max(part.bottom, digit.bottom) - min(part.top, digit.top)
-    overlap = min(part.right, digit.right) - max(part.left, digit.left)
-    if min(part.height, digit.height) > 0.75 * height and overlap < 0.3 * min(part.width, digit.width):
-        return False
-    if part.width > 1.3 * height:
-        return False
-    # In a tight crop the bar of a 5 lies in the margin too.
-    may_be_bar = part.height < part.width < 0.8 * digit.size and digit.edges_reached(
-        0.1
-    ) > 3 * part.edges_reached(0.01)
-    if part.is_margin() and not (may_be_bar or digit.edges_reached(0.02) > 1):
-        return False
-    is_stroke = part.size > max(0.15 * digit.size, 2.5 * part.pen)
-    return bool((part.mask & (near if is_stroke else beside)).any())

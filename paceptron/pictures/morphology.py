@@ -23,14 +23,27 @@ def _sweep(values: NDArray[Pixel], window: int, pick: np.ufunc) -> NDArray[Pixel
     return values
 
 
+def _extended(values: NDArray[Pixel], margin: int) -> NDArray[Pixel]:
+    """The edges repeated outwards. On a small picture, `np.pad` takes longer than the filter that follows."""
+    rows, columns = values.shape
+    wider = np.empty((rows + 2 * margin, columns + 2 * margin), values.dtype)
+    band = wider[margin : margin + rows]
+    band[:, :margin] = values[:, :1]
+    band[:, margin : margin + columns] = values
+    band[:, margin + columns :] = values[:, -1:]
+    wider[:margin] = band[0]
+    wider[margin + rows :] = band[-1]
+    return wider
+
+
 def dilated(values: NDArray[Pixel], radius: int) -> NDArray[Pixel]:
     """The greatest value within a square around each pixel."""
-    return _sweep(np.pad(values, radius, mode="edge"), 2 * radius + 1, np.maximum)
+    return _sweep(_extended(values, radius), 2 * radius + 1, np.maximum)
 
 
 def eroded(values: NDArray[Pixel], radius: int) -> NDArray[Pixel]:
     """The least value within a square around each pixel."""
-    return _sweep(np.pad(values, radius, mode="edge"), 2 * radius + 1, np.minimum)
+    return _sweep(_extended(values, radius), 2 * radius + 1, np.minimum)
 
 
 def outline(mask: Mask) -> Mask:
@@ -47,15 +60,15 @@ def closed(values: Levels, radius: int, bounded: bool) -> Levels:
     """Fill every valley that a square does not fit into. Unless `bounded`, valleys go on past the edge."""
     window = 2 * radius + 1
     if bounded:
-        peaks = np.pad(_sweep(values, window, np.maximum), 2 * radius, mode="edge")
+        peaks = _extended(_sweep(values, window, np.maximum), 2 * radius)
     else:
-        peaks = _sweep(np.pad(values, 2 * radius, mode="edge"), window, np.maximum)
+        peaks = _sweep(_extended(values, 2 * radius), window, np.maximum)
     return _sweep(peaks, window, np.minimum)
 
 
 def blurred(values: Levels, passes: int) -> Levels:
     """Nearly a Gaussian blur, with a variance of half a square pixel for each pass."""
-    values = np.pad(values, passes, mode="edge")
+    values = _extended(values, passes)
     for _ in range(2 * passes):
         values = values[1:] + values[:-1]
         values = (values[:, 1:] + values[:, :-1]) / np.float32(4)
@@ -91,7 +104,7 @@ def labelled(mask: Mask) -> Indices:
     inked = starts[mask].cumsum()
     runs[1:-1, 1:-1][mask] = inked
     # Two runs in neighbouring rows touch exactly if one starts beside or straight across from the other.
-    rows, columns = starts.nonzero()
+    rows, columns = np.divmod(np.flatnonzero(starts), mask.shape[1])
     others = np.concatenate([runs[rows + down, columns + right] for down in (0, 2) for right in (0, 1, 2)])
     ones = np.tile(np.arange(1, len(rows) + 1), 6)[others > 0]
     others = others[others > 0]
@@ -100,5 +113,6 @@ def labelled(mask: Mask) -> Indices:
         np.minimum.at(root, np.maximum(root[ones], root[others]), np.minimum(root[ones], root[others]))
         while (root != root[root]).any():
             root = root[root]
-    runs[1:-1, 1:-1][mask] = np.unique(root, return_inverse=True)[1][inked]
+    numbers = np.cumsum(root == np.arange(len(root))) - 1
+    runs[1:-1, 1:-1][mask] = numbers[root][inked]
     return runs[1:-1, 1:-1]

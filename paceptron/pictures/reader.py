@@ -1,33 +1,73 @@
-"""From a decoded picture to its grid and its warnings."""
+"""From a decoded picture to its grids and its warnings."""
+
+from itertools import chain
 
 import numpy as np
 from PIL import Image
 
 from paceptron.arrays import Floats
 from paceptron.errors import InvalidInput
-from paceptron.model.warnings import Caution
-from paceptron.pictures.doubts import doubts
+from paceptron.pictures.closeup import close_look
+from paceptron.pictures.doubts import LEFT_OUT, LINE, leaves_out, scene_doubts, shape_doubts
 from paceptron.pictures.grid import to_grid
 from paceptron.pictures.ink import FAINTEST, unpadded
-from paceptron.pictures.search import Sighting, close_look, survey
+from paceptron.pictures.line import line_through, slope_of, turned
+from paceptron.pictures.marks import Mark
+from paceptron.pictures.picture import Picture, one_of_each
+from paceptron.pictures.search import Sighting, glance, survey
 from paceptron.pictures.sheet import find_sheet
 
+MAX_DIGITS = 40
+CLEAR_SIZE = 48  # pixels at which a drawn digit needs no closer look
 MIN_SIDE = 3
 RED_AGAINST_GREEN = (0.5, -0.5, 0, 128)
 BLUE_AGAINST_YELLOW = (-0.25, -0.25, 0.5, 128)
 
 
-def read_digit(image: Image.Image) -> tuple[Floats, list[Caution]]:
+def read_digits(image: Image.Image) -> Picture:
     if min(image.size) < max(MIN_SIDE, max(image.size) / 400):
         raise InvalidInput("The picture is too small or too narrow to show a digit. Send a larger one.")
     if image.size == (8, 8):
-        return _as_grid(np.asarray(image.convert("L"), dtype=float)), []
-    grey = unpadded(_grey(image))
+        return Picture(_as_grid(np.asarray(image.convert("L"), dtype=float)), [])
+    grey, seen = _find_writing(_grey(image))
+    digit, *peers = seen.company
+    line = line_through(digit, peers)
+    found = {rough: _digits_in(grey, seen, rough) for rough in line[: MAX_DIGITS + 1]}
+    too_long = sum(map(len, found.values())) > MAX_DIGITS
+    if too_long:
+        found = {digit: _digits_in(grey, seen, digit)[:1]}
+    slope = slope_of(line)
+    digits = {
+        mark: Picture(to_grid(turned(mark.patch, slope)), shape_doubts(mark))
+        for mark in chain(*found.values())
+    }
+    clearest = digits[max(found[digit], key=lambda mark: mark.length * mark.size)]
+    doubts = [LEFT_OUT] if too_long or leaves_out(line, seen) else []
+    doubts += scene_doubts(seen)
+    for read in digits.values():
+        doubts += read.warnings
+    if len(digits) == 1:
+        return Picture(clearest.grid, one_of_each(doubts))
+    return Picture(clearest.grid, one_of_each([*doubts, LINE]), list(digits.values()))
+
+
+def _find_writing(grey: Image.Image) -> tuple[Image.Image, Sighting]:
+    """The part of the picture that is written on, and what was seen there."""
+    if seen := glance(grey):
+        return grey, seen
+    grey = unpadded(grey)
     grey, seen = _on_sheet(grey) or (grey, survey(grey))
     if seen is None:
         raise _no_ink()
-    digit = close_look(grey, seen)
-    return to_grid(digit.mask), doubts(seen, digit)
+    return grey, seen
+
+
+def _digits_in(grey: Image.Image, seen: Sighting, rough: Mark) -> list[Mark]:
+    # Scaling down may have joined two digits into one wide mark.
+    may_part = rough.width > rough.height and grey.height > len(rough.mask)
+    if seen.plain and rough.size > CLEAR_SIZE and not may_part:
+        return [rough]
+    return close_look(grey, seen, rough)
 
 
 def _on_sheet(grey: Image.Image) -> tuple[Image.Image, Sighting] | None:
@@ -46,8 +86,11 @@ def _grey(image: Image.Image) -> Image.Image:
         return int(np.ptp(np.asarray(grey.reduce(1 + max(grey.size) // 512))))
 
     brightness = image.convert("L")
+    needed = 1.5 * spread(brightness) + 10
+    if needed >= 255:
+        return brightness
     colour = max((image.convert("L", mix) for mix in (RED_AGAINST_GREEN, BLUE_AGAINST_YELLOW)), key=spread)
-    return colour if spread(colour) > 1.5 * spread(brightness) + 10 else brightness
+    return colour if spread(colour) > needed else brightness
 
 
 def _as_grid(grey: Floats) -> Floats:
@@ -60,4 +103,4 @@ def _as_grid(grey: Floats) -> Floats:
 
 
 def _no_ink() -> InvalidInput:
-    return InvalidInput("The picture shows no ink. Send one digit that stands out from its background.")
+    return InvalidInput("The picture shows no ink. Send digits that stand out from their background.")

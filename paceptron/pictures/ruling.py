@@ -15,7 +15,10 @@ def unruled(depth: Levels, grain: float) -> Levels:
     """The ink's depth without the lines. Strokes stay where they are darker than a line, or cross it."""
     slack = 1 + max(depth.shape) // 300  # for paper that is not quite flat
     near = dilated(depth, slack)
-    ruling = _level_lines(near, grain, slack) + _level_lines(near.T, grain, slack).T
+    upright = _level_lines(near.T, grain, slack).T
+    if depth.shape[1] > 2 * depth.shape[0]:  # in a strip cut close around a number, a 1 crosses the picture
+        upright[upright > 0.6 * depth.max()] = 0
+    ruling = _level_lines(near, grain, slack) + upright
     if not ruling.any():
         return depth
     kept = np.where(depth > 1.25 * dilated(ruling, slack) + grain / 2, depth, 0)
@@ -47,7 +50,10 @@ def _level_lines(depth: Levels, grain: float, slack: int) -> Levels:
         counts = np.isfinite(seen).sum(axis=1)
         faint, usual = (seen[np.arange(len(seen)), counts * tenths // 10] for tenths in (1, 6))
         # A line is about as dark all along. A stroke with grain before and after it is not.
-        even = np.flatnonzero((faint > 0.3 * usual) & (counts > 0.6 * PROBES))
+        # And a long stem stops short of an edge.
+        ends = framed[rows(probes[[0, -1]]), probes[[0, -1]]]
+        stops = (ends < 0.15 * usual[:, None]).any(axis=1)
+        even = np.flatnonzero((faint > 0.3 * usual) & (counts > 0.6 * PROBES) & ~stops)
         even = even[np.argsort(-faint[even])[:MAX_LINES]]
         slopes, middles, columns = slopes[even], middles[even], np.arange(width)
         np.maximum.at(lines.ravel(), (rows(columns) * width + columns).ravel(), usual[even].repeat(width))

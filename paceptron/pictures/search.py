@@ -1,23 +1,26 @@
-"""Finds the digit's strokes: a survey of the whole picture, then a close look at the best mark."""
+"""A survey of the whole picture, for the mark that is most like a digit and for others like it."""
 
 import math
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import product
 
 import numpy as np
 from PIL import Image
 
-from paceptron.pictures.ink import Ink, find_ink
-from paceptron.pictures.marks import Mark, find_marks, gathered, likeness
+from paceptron.arrays import Mask
+from paceptron.pictures.grouping import grouped
+from paceptron.pictures.ink import Ink, find_ink, plain_ink, view
+from paceptron.pictures.line import is_peer
+from paceptron.pictures.marks import MAX_MARKS, Mark, find_marks, likeness
 from paceptron.pictures.morphology import Levels, blurred, dilated
-
-Box = tuple[float, float, float, float]
 
 # Sides of a square with as many pixels as the survey has.
 SURVEY_SIDES = (96, 400)
-CLOSE_SIZE = 128  # of the digit in the close look
+DRAWING_SIDES = (84, 224)
+MAX_LINE_MARKS = 100
 # For a pen, a marker and a tight crop: half the widest stroke as a share of the shorter side, and `tight`.
 LOOKS = ((0.04, False), (0.22, False), (0.4, True))
 LEVELS = (0.45, 0.2, 0.08)  # shares of the darkest ink, which may be a blot beside a faint digit
@@ -31,19 +34,55 @@ class Sighting:
     light: bool
     tight: bool
     score: float
+    plain: bool = False  # a drawing, whose ink is not in doubt
 
     @cached_property
-    def whole(self) -> Mark:
-        """The digit with its loose strokes."""
-        return gathered(self.digit, self.marks)
+    def company(self) -> list[Mark]:
+        """The digit with its loose strokes, then the other marks that seem to be digits."""
+        marks = self.marks
+        if len(marks) == MAX_MARKS:
+            strokes = self.ink.depth > self.ink.depth[self.digit.mask].min() - 0.01
+            found = find_marks(strokes, self.ink, MAX_LINE_MARKS)
+            marks = [mark for mark in found if not self.digit.mask[mark.mask].any()]
+        digit, *others = grouped(self.digit, marks)
+        return [digit, *(mark for mark in others if is_peer(mark, digit, self.ink))]
+
+    @cached_property
+    def writing(self) -> Mask:
+        """The ink of all the company."""
+        return reduce(operator.or_, (mark.mask for mark in self.company))
+
+
+def glance(image: Image.Image) -> Sighting | None:
+    """The digit in a drawing on a flat background, which needs no search. None for any other picture."""
+    plain = plain_ink(_overview(image, DRAWING_SIDES))
+    if plain is None:
+        return None
+    ink, light = plain
+    marks = find_marks(ink.depth > np.maximum(0.45 * dilated(ink.depth, 3), 0.25 * ink.depth.max()), ink)
+    if not marks or any(_may_be_sheet(mark) for mark in marks[:3]):
+        return None
+    digit = max(marks[:6], key=lambda mark: likeness(mark, ink)) if len(marks) > 1 else marks[0]
+    if digit.is_margin():  # it may be a dark line beside a faint digit
+        return None
+    return Sighting(digit, marks, ink, light, tight=True, score=math.inf, plain=True)
+
+
+def _may_be_sheet(mark: Mark) -> bool:
+    solid = mark.patch.mean() > 0.7 and mark.width > mark.height / 2
+    return mark.size > 16 and bool(solid or mark.holds_square(0.33))
 
 
 def survey(image: Image.Image) -> Sighting | None:
     """The mark most like a digit, among dark and light ink, fine and broad pens, and strong and faint strokes."""
+    grey = blurred(_overview(image, SURVEY_SIDES), 1)
+    return max(_sightings(grey), key=lambda seen: seen.score, default=None)
+
+
+def _overview(image: Image.Image, sides: tuple[int, int]) -> Levels:
     side = math.sqrt(image.width * image.height)
-    scale = min(max(side, SURVEY_SIDES[0]), SURVEY_SIDES[1]) / side
-    grey = _view(image, (0, 0, *image.size), min(scale, 4 * SURVEY_SIDES[1] / max(image.size)))
-    return max(_sightings(blurred(grey, 1)), key=lambda seen: seen.score, default=None)
+    scale = min(max(side, sides[0]), sides[1]) / side
+    return view(image, (0, 0, *image.size), min(scale, 4 * sides[1] / max(image.size)))
 
 
 def _sightings(grey: Levels) -> Iterator[Sighting]:
@@ -58,6 +97,8 @@ def _sightings(grey: Levels) -> Iterator[Sighting]:
             taller = [mark for mark in marks[6:] if mark.height > 2 * marks[5].size]
             for mark in marks[:6] + taller[:2]:
                 if odds := _odds(mark, light, tight):
+                    if mark.pen > 1.4 * radius * min(grey.shape):  # its broader parts were taken for paper
+                        odds /= 2
                     yield Sighting(mark, marks, ink, light, tight, odds * likeness(mark, ink))
 
 
@@ -71,44 +112,3 @@ def _odds(mark: Mark, light: bool, tight: bool) -> float:
     # Ruled lines reach every edge too, but they are fine, and a shadow is one straight band.
     bold = edges == 4 and mark.pen > mark.size / 20 and mark.length > 1.5
     return odds * (1.2 if bold else 0.5) * mark.width * mark.height / mark.mask.size if edges >= 2 else 0
-
-
-def close_look(image: Image.Image, seen: Sighting) -> Mark:
-    """The whole digit, at a size that suits it and with the paper judged just beside its strokes."""
-    rough = seen.whole
-    rows, columns = rough.mask.shape
-    margin = 0.5 * rough.size
-    box = (
-        max(rough.left - margin, 0),
-        max(rough.top - margin, 0),
-        min(rough.right + margin, columns),
-        min(rough.bottom + margin, rows),
-    )
-    across, down = image.width / columns, image.height / rows
-    zoom = CLOSE_SIZE / rough.size
-    grey = _view(image, (box[0] * across, box[1] * down, box[2] * across, box[3] * down), zoom / across)
-    known = np.asarray(Image.fromarray(dilated(rough.mask, 1)).resize(grey.shape[::-1], box=box))
-    pen = rough.pen * zoom
-    ink = find_ink(blurred(grey, 1 + min(int(pen / 4), 3)), seen.light, 1.5 * pen + 4, seen.tight)
-    if not known.any():
-        return rough
-    usual = float(np.quantile(ink.depth[known], 0.85))
-    # Half as dark as the nearest stroke is that stroke's edge, however hard the pen was pressed there.
-    edge = 0.5 * dilated(ink.depth, round(pen / 2) + 1)
-    faintest = np.maximum(np.where(dilated(known, 6), 0.22, 0.35) * usual, min(ink.grain, usual / 2))
-    marks = [
-        mark
-        for mark in find_marks(ink.depth > np.maximum(edge, faintest), ink)
-        if (mark.mask & known).any() or ink.depth[mark.mask].max() > 0.7 * usual
-    ]
-    digit = max(marks, key=lambda mark: np.count_nonzero(mark.mask & known), default=None)
-    whole = digit and gathered(digit, marks)
-    return whole if whole and whole.size > 0.6 * CLOSE_SIZE else rough
-
-
-def _view(image: Image.Image, box: Box, scale: float) -> Levels:
-    """Part of a picture, rescaled in floating point so that a hair-thin line is not rounded away."""
-    left, top, right, bottom = box[0], box[1], min(box[2], image.width), min(box[3], image.height)
-    size = max(round((right - left) * scale), 1), max(round((bottom - top) * scale), 1)
-    resample = Image.Resampling.BICUBIC if scale > 1 else Image.Resampling.BILINEAR
-    return np.asarray(image.convert("F").resize(size, resample, (left, top, right, bottom))).clip(0, 255)

@@ -1,28 +1,62 @@
-"""Prints the accuracy on each kind of rendered picture: python -m tests.pictures.measure [PICTURES_OF_EACH]."""
+"""Prints how rendered pictures are read: python -m tests.pictures.measure [PICTURES_OF_EACH]."""
 
 import sys
 
 import numpy as np
+from PIL import Image
 
 from paceptron.errors import InvalidInput
-from tests.pictures.scenes import SCENES
-from tests.pictures.writing import digit_in, read, writer
+from tests.pictures.hands import LETTERS
+from tests.pictures.numbers import NUMBER_SCENES, touching
+from tests.pictures.scenes import SCENES, saved
+from tests.pictures.writing import answer, printed, writer
+from training.digit.strokes import drawn, handwriting
 
 
-def main(count=20):
-    total = 0
-    for number, scene in enumerate(SCENES):
-        rng, right, warned = np.random.default_rng([1, number]), 0, 0
-        for digit in np.arange(count) % 10:
-            try:
-                picture = read(scene(writer(digit, rng), rng))
-            except InvalidInput:
-                continue
-            right += digit_in(picture.grid) == digit
-            warned += bool(picture.warnings)
-        total += right
-        print(f"{scene.__name__:16} {right} of {count} right, {warned} warned", flush=True)
-    print(f"{'all':16} {total / count / len(SCENES):.3f}")
+def hand(digit, rng):
+    """A `write` function in a generated hand, which is far less tidy than a `writer`."""
+    paths = handwriting(digit, rng)
+    return lambda height, pen: Image.fromarray(drawn(paths, height, pen)).convert("L")
+
+
+def one_digit(scene, rng):
+    digit = rng.integers(10)
+    return scene(writer(digit, rng), rng), str(digit)
+
+
+def number(scene, rng):
+    digits = rng.integers(10, size=rng.integers(2, 7))
+    return scene([hand(digit, rng) for digit in digits], rng), "".join(map(str, digits))
+
+
+def outcome(content, text):
+    """Whether a picture was read rightly, and whether it drew a warning or a refusal."""
+    try:
+        record = answer(content)
+    except InvalidInput:
+        return False, True
+    return record.get("text", str(record["prediction"])) == text, bool(record["warnings"])
+
+
+def report(name, outcomes):
+    right, warned = np.mean(outcomes, axis=0)
+    print(f"{name:16} {len(outcomes):4} pictures, {right:.3f} right, {warned:.3f} warned", flush=True)
+
+
+def main(count=10):
+    groups = {
+        "digits": (one_digit, SCENES),
+        "numbers": (number, NUMBER_SCENES),
+        "touching": (number, [touching]),
+    }
+    for name, (render, scenes) in groups.items():
+        outcomes = []
+        for seed, scene in enumerate(scenes):
+            rng = np.random.default_rng([1, seed])
+            outcomes += [outcome(*render(scene, rng)) for _ in range(count)]
+            report(scene.__name__, outcomes[-count:])
+        report(f"ALL {name}", outcomes)
+    report("ALL letters", [outcome(saved(printed(letter)), letter) for letter in LETTERS])
 
 
 if __name__ == "__main__":

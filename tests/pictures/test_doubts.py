@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFilter
 from sklearn.datasets import load_sample_image
 
 from paceptron.errors import InvalidInput
+from tests.pictures.hands import LETTERS
 from tests.pictures.scenes import edge_lined, hard_shadow, jpeg, photo, rules, saved, specked
 from tests.pictures.writing import codes, printed, read
 
@@ -34,6 +35,14 @@ def test_marks_that_are_no_digit(text, cause):
     (warning,) = read(saved(printed(text))).warnings
     assert warning["code"] == "not_a_digit"
     assert cause in warning["message"]
+
+
+def test_most_letters_draw_a_warning():
+    assert np.mean([bool(codes(saved(printed(letter)))) for letter in LETTERS]) > 0.6
+
+
+def test_a_digit_out_of_focus_draws_none():
+    assert not codes(jpeg(printed(5).filter(ImageFilter.GaussianBlur(4))))
 
 
 def scribble(rng):

@@ -172,9 +172,9 @@ def test_a_changed_byte_gives_a_grid_or_our_error():
     )
 )
 def test_arbitrary_pixels_give_a_grid_or_lack_a_digit(pixels):
+    content = saved(Image.fromarray(pixels), "TIFF")
     try:
-        grid = read(saved(Image.fromarray(pixels), "TIFF")).grid
-    except InvalidInput as error:
-        assert "no ink" in str(error) or min(pixels.shape) < 3
-    else:
-        check_grid(grid)
+        check_grid(read(content).grid)
+    except InvalidInput:
+        with pytest.raises(InvalidInput, match="too small" if min(pixels.shape) < 3 else "no ink"):
+            read(content)

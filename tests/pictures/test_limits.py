@@ -59,6 +59,15 @@ def test_a_small_heic_with_huge_tiles():
         read(content)
 
 
+@pytest.mark.parametrize("frames", [1, 2])
+def test_an_avif_that_understates_its_size(frames):
+    large = SEVEN.resize((1200, 1000))
+    content = saved(large, "AVIF", speed=10, save_all=True, append_images=[large] * (frames - 1))
+    assert digit_in(read(content).grid) == 7
+    with pytest.raises(TooLarge, match="far more pixels"):
+        read(content.replace(struct.pack(">II", 1200, 1000), struct.pack(">II", 60, 50)))
+
+
 def test_a_small_tiff_with_huge_tiles():
     content = saved(SEVEN, "TIFF", tiffinfo={65_000: 32_000, 65_001: 32_000})
     for spare, tile_side in ((65_000, 322), (65_001, 323)):
@@ -90,9 +99,17 @@ def test_a_flood_of_empty_chunks():
         read(PNG[:AFTER_HEADER] + chunk(b"nOTE", b"") * 510_000 + PNG[AFTER_HEADER:])
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+def with_exif(kind, exif):
+    """The bytes go in afterwards, as Pillow would itself read them to save an AVIF file."""
+    stand_in = overlapping_tags(0).ljust(len(exif), b"x")
+    content = saved(SEVEN, kind, exif=b"Exif\0\0" + (stand_in if kind == "AVIF" else exif))
+    return content.replace(stand_in, exif)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF"])
 def test_overlapping_exif_tags_are_passed_over(kind):
-    content = saved(SEVEN, kind, exif=b"Exif\0\0" + overlapping_tags(5000))  # 300 MB if each were read
+    content = with_exif(kind, overlapping_tags(5000))  # 300 MB if each were read
+    assert overlapping_tags(5000) in content
     tracemalloc.start()
     try:
         grid = read(content).grid

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from paceptron.inputs.picture import PictureInput
 from paceptron.limits import Limits
 from paceptron.pictures import read_picture
 from paceptron.store import Store
@@ -82,5 +83,14 @@ def digit_in(grid):
     return model().predict(np.reshape(grid, (1, 64))).records()[0]["prediction"]
 
 
+def answer(content, **options):
+    return model().predict(PictureInput(content, model().schema, Limits(), "mine"), **options).records()[0]
+
+
+def text_in(content):
+    record = answer(content)
+    return record.get("text", str(record["prediction"]))
+
+
 def codes(content):
-    return {warning["code"] for warning in read(content).warnings}
+    return {warning["code"] for warning in answer(content)["warnings"]}
