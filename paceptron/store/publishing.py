@@ -13,7 +13,12 @@ from paceptron.store import artifact
 from paceptron.store.catalogue import CANDIDATE, CURRENT, Store, check_name, shipped_folder
 
 # These were released, so programs may ask for them by name. In a clone, the store is the shipped folder.
-RELEASED_VERSIONS = {("digit", "e9dbe5697038"), ("tumor", "1444bbb3d07b"), ("tumor", "55b8b63417d7")}
+RELEASED_VERSIONS = {
+    ("digit", "e9dbe5697038"),
+    ("digit", "2344166fa1bc"),
+    ("tumor", "1444bbb3d07b"),
+    ("tumor", "55b8b63417d7"),
+}
 
 
 def _sync(folder: Path) -> None:
