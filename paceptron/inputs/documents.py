@@ -105,8 +105,9 @@ def in_form(document: object, takes_pictures: bool = False) -> tuple[str, dict[s
                 'Expected a list of rows, got a list of values. Send one row as {"features": row}.'
             )
         return "instances", {"instances": document}
-    came = described(document)
-    if isinstance(document, dict):
+    if not isinstance(document, dict):
+        came = described(document)
+    else:
         forms = [form for form in FORMS if form in document]
         if len(forms) == 1:
             return forms[0], document
