@@ -1,7 +1,7 @@
 """A worker's counts of the rows that it has answered, until they go to the database. No row is kept for long."""
 
 import threading
-from collections import Counter
+from collections import Counter, deque
 from functools import lru_cache
 
 import numpy as np
@@ -12,6 +12,8 @@ from paceptron.monitoring.events import Events, Summary
 
 # Rows wait until they have about this many values, since binning a few costs nearly as much as binning these.
 WAITING_CELLS = 2**13
+# Filing them together takes far less time than filing each as it comes.
+SINGLE_ROWS_AT_ONCE = 64
 # Requests share a block until it has so many rows.
 BLOCK_ROWS = 100
 # Beyond this, the oldest blocks are joined. Each costs a step of the drift test.
@@ -82,34 +84,46 @@ class Traffic:
     def __init__(self) -> None:
         self._tallies: dict[tuple[str, str], list[Tally]] = {}  # the requests not binned, then the blocks
         self._cells: Counter[tuple[str, str]] = Counter()
+        self._arrived: deque[Tally] = deque()
         self._lock = threading.Lock()
 
     def begin(self, model: Model) -> Tally:
         """A tally for a request, to be added if all its rows prove sound."""
-        return Tally(model, bins=self._cells[model.name, model.version] < MOST_CELLS)
+        return Tally(model, self._cells.get((model.name, model.version), 0) < MOST_CELLS)
 
     def add(self, request: Tally) -> None:
-        model = request.model
-        key = model.name, model.version
-        with self._lock:
-            if key not in self._tallies:
-                self._tallies[key] = [Tally(model, bins=False)]
-            tallies = self._tallies[key]
-            self._cells[key] += request.rows * len(model.schema.features)
-            if not request.bins:
-                tallies[0].absorb(request)
-            elif tallies[-1].bins and tallies[-1].rows < BLOCK_ROWS:
-                tallies[-1].absorb(request)
-            else:
-                tallies.append(request)
-                if len(tallies) > 1 + MOST_BLOCKS:
-                    tallies[1].absorb(tallies.pop(2))
+        self._arrived.append(request)
+        if request.rows > 1 or len(self._arrived) >= SINGLE_ROWS_AT_ONCE:
+            with self._lock:
+                self._file_arrivals()
 
     def models(self) -> list[Model]:
         with self._lock:
+            self._file_arrivals()
             return [tallies[0].model for tallies in self._tallies.values()]
 
     def take(self, model: Model) -> list[Tally]:
         with self._lock:
+            self._file_arrivals()
             del self._cells[model.name, model.version]
             return self._tallies.pop((model.name, model.version), [])
+
+    def _file_arrivals(self) -> None:
+        while self._arrived:
+            self._file(self._arrived.popleft())
+
+    def _file(self, request: Tally) -> None:
+        model = request.model
+        key = model.name, model.version
+        if key not in self._tallies:
+            self._tallies[key] = [Tally(model, bins=False)]
+        tallies = self._tallies[key]
+        self._cells[key] += request.rows * len(model.schema.features)
+        if not request.bins:
+            tallies[0].absorb(request)
+        elif tallies[-1].bins and tallies[-1].rows < BLOCK_ROWS:
+            tallies[-1].absorb(request)
+        else:
+            tallies.append(request)
+            if len(tallies) > 1 + MOST_BLOCKS:
+                tallies[1].absorb(tallies.pop(2))

@@ -15,11 +15,12 @@ from paceptron.inputs.dataset import Dataset
 from paceptron.inputs.json_text import parse_json
 from paceptron.inputs.label_meanings import NO_LABEL, class_index, label_codes, parse_meanings
 from paceptron.inputs.labelled import read_labelled
-from paceptron.inputs.records import Records, check_row_count
+from paceptron.inputs.records import Records
 from paceptron.limits import Limits
 from paceptron.model import Model
 from paceptron.model.cells import as_text, canonical
 from paceptron.model.schema import UNSEEN, Schema
+from paceptron.tables.table import check_row_count
 from service.api.bodies import posted
 from service.api.schemas import Id, Strict, TableQuery, load
 

@@ -90,6 +90,8 @@ def test_other_shapes_are_refused(client, body):
 def test_a_table_needs_ids_and_labels_that_are_explained(client):
     frame = clouds(1, 30)
     assert "column named id" in post_table(client, frame.drop(columns="id")).json["detail"]
+    indexed = frame.drop(columns="id").to_csv()  # whose index would be the same in the next file
+    assert client.post("/feedback/clouds", data=indexed, content_type="text/csv").status_code == 422
     coded = frame.drop(columns="y").assign(truth=frame.y.map({"yes": "p", "no": "q"}))
     assert "?label=" in post_table(client, coded, target="truth").json["detail"]
     assert post_table(client, coded, target="truth", label="p=perhaps").status_code == 422
@@ -160,5 +162,6 @@ def test_pictures_and_refused_batches_are_not_counted(open_client, request):
     rows = [[0] * 64] * 5000  # of which a first block is answered before the bad row is reached
     assert client.post("/predict/digit", json={"instances": [*rows, [99] * 64]}).status_code == 422
     assert client.post("/predict/digit", json={"instances": rows[:3]}).status_code == 200
+    assert client.post("/predict/digit", json={"features": rows[0]}).status_code == 200
     client.application.extensions["watcher"].stop()  # which stores the last counts
-    assert client.get("/monitor/digit").json["traffic"]["rows"] == 3
+    assert client.get("/monitor/digit").json["traffic"]["rows"] == 4
