@@ -9,11 +9,12 @@ from typing import Any
 
 import joblib
 import numpy as np
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_breast_cancer, load_digits, make_classification
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import paceptron
 from benchmarks.contestants import COMMAND, GROUPS, ROOT, WORK
@@ -28,6 +29,7 @@ MLSERVER = {
     "gzip_enabled": False,
 }
 FITTED_ROWS, HELD_OUT_ROWS = 10_000, 4000
+NUMBERS, CATEGORIES = list(range(16)), list(range(16, 20))  # columns
 
 
 def _home(model: str) -> Path:
@@ -38,15 +40,18 @@ def _home(model: str) -> Path:
 @cache
 def _made_up() -> tuple[Any, Any]:
     X, y = make_classification(FITTED_ROWS + HELD_OUT_ROWS, n_features=20, n_informative=12, random_state=0)
+    X[:, CATEGORIES] = X[:, CATEGORIES].round().clip(-2, 2) + 2  # five codes each
     return X.round(4), y
 
 
 def _import_boosted() -> None:
     """Fit a pipeline, and hand the peers' file to `paceptron import`."""
     (X, y), home = _made_up(), _home("boosted")
-    pipeline = make_pipeline(
-        SimpleImputer(), StandardScaler(), HistGradientBoostingClassifier(random_state=0)
+    columns = make_column_transformer(
+        (make_pipeline(SimpleImputer(), StandardScaler()), NUMBERS),
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), CATEGORIES),
     )
+    pipeline = make_pipeline(columns, HistGradientBoostingClassifier(random_state=0))
     joblib.dump(pipeline.fit(X[:FITTED_ROWS], y[:FITTED_ROWS]), home / "model.joblib")
     header = ",".join([*(f"x{column}" for column in range(X.shape[1])), "y"])
     held_out = np.column_stack([X, y])[FITTED_ROWS:]
