@@ -26,7 +26,6 @@ def create_app(settings: Settings | None = None) -> Flask:
     answerer = Answerer(metrics, watcher)
 
     app = Flask(__name__, static_folder=None)
-    app.config["SERVER_NAME"] = "paceptron"  # or routing would use the Host header, and refuse an odd one
     app.url_map.merge_slashes = False  # which would answer a POST with a redirect
     app.extensions["watcher"] = watcher  # whose stop() ends its thread
     app.register_blueprint(predict.routes(registry, answerer, settings.limits))

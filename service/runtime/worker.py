@@ -13,8 +13,10 @@ from service.runtime.connection import Connection
 
 class Worker(base.Worker):  # type: ignore[misc]
     def run(self) -> None:
-        sys.setswitchinterval(0.001)  # the event loop gets its turn sooner while a long request runs
+        sys.setswitchinterval(0.0003)  # the event loop gets its turn sooner while a long request runs
         gc.set_threshold(20_000)  # a batch makes thousands of lists, and no cycles
+        # Once it has freed a block this large, glibc reuses smaller ones and does not map each anew.
+        bytes(2**23)
         config = uvicorn.Config(
             self.wsgi,
             interface="asgi3",

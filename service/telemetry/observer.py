@@ -13,6 +13,7 @@ from service.telemetry import log
 from service.telemetry.metrics import Metrics
 
 REQUEST_ID = re.compile(r"[A-Za-z0-9._:-]{1,128}")
+ROUTABLE_HOST = re.compile(r"([^.]{1,63}\.)*[^.]{0,63}")
 METHODS = frozenset({"GET", "HEAD", "POST", "OPTIONS", "PUT", "PATCH", "DELETE"})
 
 
@@ -22,6 +23,8 @@ def observed(app: WSGIApplication, metrics: Metrics) -> WSGIApplication:
         request_id = environ.get("HTTP_X_REQUEST_ID")
         if not (request_id and REQUEST_ID.fullmatch(request_id)):
             request_id = os.urandom(16).hex()
+        if not ROUTABLE_HOST.fullmatch(environ.get("HTTP_HOST", "")):
+            del environ["HTTP_HOST"]  # werkzeug would refuse the request, though no route depends on it
         # Callers choose methods and paths, so neither may become a label as it stands.
         method = environ["REQUEST_METHOD"] if environ["REQUEST_METHOD"] in METHODS else "OTHER"
         line = environ[log.LINE] = {"request_id": request_id, "method": method}
