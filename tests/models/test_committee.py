@@ -8,8 +8,10 @@ import pandas as pd
 import pytest
 
 import paceptron
+from paceptron.learning.comparison import compare
 from paceptron.learning.folds import deal_folds
 from paceptron.learning.learner import learn
+from paceptron.learning.table import load_table
 from paceptron.model.schema import Feature, Schema
 from tests.models.customers import customers
 
@@ -77,3 +79,10 @@ def test_a_group_stays_in_one_fold():
     folds = deal_folds(rng.integers(3, size=300), 4, rng, groups)
     assert pd.Series(folds).groupby(groups).nunique().max() == 1
     assert set(folds) == {0, 1, 2, 3}
+
+
+def test_compare_sets_it_beside_perceptrons_alone_and_boosted_trees():
+    rows, labels = stripes(250, 0)
+    figures = compare(load_table(rows.assign(y=labels), "y"), None, 1, print)
+    assert figures["paceptron"] > figures["perceptrons alone"]
+    assert figures["boosted trees"] > figures["logistic regression"]
