@@ -15,7 +15,6 @@ from paceptron.learning.recipe import Candidate, Lift, Recipe
 from paceptron.learning.trainer import Options, train
 from tests.samples import dataset
 
-NEW_ROWS = 20_000  # a model's true risk is its error on so many fresh rows
 PLAIN = Recipe([Candidate(step=0.1, passes=3)], folds=2)
 MEMORISER = Recipe([Candidate(step=3, passes=10, lift=Lift(200, gamma=0.5))], folds=2)
 
@@ -28,6 +27,7 @@ class Population:
     classes: tuple = ("no", "yes")
     recipe: Recipe = PLAIN
     recall: Recall | None = None
+    new_rows: int = 20_000  # A model's true risk is its error on so many, which a rare class needs more of.
 
 
 def two_clouds(rng, rows, gap=2.6, share=0.5):
@@ -83,8 +83,10 @@ POPULATIONS = {
     "Rows copied up to five times": Population(customers, copied, recipe=MEMORISER),
     "Four rows in ten coincide": Population(blank_forms, rows=600),
     "Only eight possible rows": Population(three_questions),
-    "A class of 6%": Population(rare_positives, rows=2500),
-    "The same, with a recall of 0.9": Population(rare_positives, rows=2500, recall=Recall(1, 0.9)),
+    "A class of 6%": Population(rare_positives, rows=2500, new_rows=300_000),
+    "The same, with a recall of 0.9": Population(
+        rare_positives, rows=2500, new_rows=300_000, recall=Recall(1, 0.9)
+    ),
 }
 
 
@@ -101,7 +103,7 @@ class Outcome:
 
 def simulate(population, runs, epsilon=0.05, delta=0.05, seed=0):
     rng = np.random.default_rng(seed)
-    X, y = population.draw(rng, NEW_ROWS)
+    X, y = population.draw(rng, population.new_rows)
     found = []
     for run in range(runs):
         if population.table:
@@ -143,4 +145,4 @@ def main(runs):
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        main(int(sys.argv[1]) if sys.argv[1:] else 400)
+        main(int(sys.argv[1]) if sys.argv[1:] else 1000)
