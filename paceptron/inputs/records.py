@@ -6,23 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paceptron.errors import MAX_FAULTS, Fault, InvalidInput, TooLarge
+from paceptron.errors import MAX_FAULTS, Fault, InvalidInput
 from paceptron.inputs.form import Block, Input, sound
 from paceptron.inputs.keys import by_keys
 from paceptron.inputs.matrices import matrix_of_lists
 from paceptron.inputs.values import RowReader
-from paceptron.limits import Limits
 from paceptron.model.schema import Schema
 
 Values = Sequence[Any] | NDArray[Any]
 
 # While looking for ids, about so many cells are held at once.
 _SCANNED_CELLS = 2**16
-
-
-def check_row_count(count: int, limits: Limits) -> None:
-    if count > limits.max_rows:
-        raise TooLarge(f"Expected at most {limits.max_rows:,} rows, got {count:,}. Send them in parts.")
 
 
 def as_list(values: Values) -> Sequence[Any]:
