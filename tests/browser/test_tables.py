@@ -72,13 +72,13 @@ def test_parquet_json_and_gzipped_files_are_scored(visit, server, example):
 
 def test_an_option_that_a_refusal_names_is_offered_and_kept(visit, server, example, tmp_path):
     page = visit(f"{server.url}/?model=tumor", refusals=[400, 422])
-    content = table_text([["id", *example], ["患者あ", *example.values()]]).encode("shift_jis")
+    content = table_text([["id", *example], ["患者、あ", *example.values()]]).encode("shift_jis")
     give_files(page, "drop", ("rows.csv", "text/csv", content))
     field(page, "Encoding").fill("shift_jis")
     press(page, "Read it again")
-    expect(page.locator(".rows tbody")).to_contain_text("患者あ")
+    expect(page.locator(".rows tbody")).to_contain_text("患者、あ")
     saved = download(page, "Download all as CSV").path().read_bytes()
-    assert "患者あ" in saved.decode()
+    assert "患者、あ" in saved.decode()
     (tmp_path / "rows.csv").write_bytes(content)
     assert run_shown_curl(page, tmp_path) == saved
 

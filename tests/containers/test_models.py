@@ -95,7 +95,7 @@ def test_an_imported_pipeline_is_served_monitored_and_replaced(stack, files):
     paceptron("certify churn --data later.csv --target churn --stage")
     candidate = version_of(stack, "churn", version="candidate")
     labelled = customers(600, seed=3).to_csv(index_label="id")
-    assert stack.post("/feedback/churn?target=churn", data=labelled).json()["added"] == 600
+    assert stack.post("/feedback/churn?target=churn", files={"file": labelled}).json()["added"] == 600
     assert json.loads(paceptron("monitor churn --json"))["feedback"]["rows"] == 600
     assert len(paceptron("feedback churn -o -").splitlines()) == 601
 
