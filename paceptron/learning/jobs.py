@@ -55,7 +55,7 @@ def train(
     Each does what the flag of that name does for `paceptron train`.
     """
     check_name(name)
-    tables = [*data] if isinstance(data, list | tuple) else [data]
+    tables: list[Any] = [*data] if isinstance(data, list | tuple) else [data]
     dataset = load_table(
         tables if test is None else [*tables, test],
         str(target),

@@ -59,7 +59,7 @@ class FittedRows:
         hashes = _feature_hashes(schema, X)
         places = np.searchsorted(self.hashes, hashes).clip(max=len(self.hashes) - 1)
         matches: Mask = self.hashes[places] == hashes
-        telling = np.count_nonzero(matches & ~self.common[places])
+        telling = int(np.count_nonzero(matches & ~self.common[places]))
         return matches if _surprising(telling, len(X), float(self.chance)) else np.zeros(len(X), bool)
 
 
