@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def load_table(
 
     `missing` replaces the usual spellings of a gap.
     """
-    tables = list(data) if isinstance(data, list | tuple) else [data]
+    tables: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
     named = {
         "target": [target],
         "ignore": ignore,

@@ -39,7 +39,7 @@ def flattened(record: dict[str, Any]) -> dict[str, Any]:
     """A record with columns like `probabilities.benign`. Of a picture's `digits`, only their `text` stays."""
     if _NESTED.isdisjoint(record):
         return record
-    flat = {}
+    flat: dict[str, Any] = {}
     for field, value in (record | record.get("explanation", {})).items():
         if field in ("explanation", "digits"):
             continue
