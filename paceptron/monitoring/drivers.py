@@ -96,6 +96,7 @@ class PostgreSQL:
         level = "READ COMMITTED" if writing else "REPEATABLE READ"
         connection.execute(
             f"BEGIN ISOLATION LEVEL {level}; SET LOCAL lock_timeout = {round(patience * 1000)};"
+            "SET LOCAL enable_seqscan = off;"  # its statistics lag behind a table that grows fast
             # The second frees the locks of a replica whose machine was lost in the middle of a write.
             "SET LOCAL statement_timeout = '60s'; SET LOCAL idle_in_transaction_session_timeout = '60s'"
         )

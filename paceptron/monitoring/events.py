@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from paceptron.arrays import Floats, Indices, Mask
 from paceptron.model.answers import Answers
@@ -83,7 +83,7 @@ class Events:
     def groups(self) -> Indices:
         """For each event, its feature's column. `ANSWER_GROUPS` are numbered after the features."""
         schema, width = self.schema, len(self.schema.features)
-        groups = [
+        groups: list[ArrayLike] = [
             np.repeat(self.number_columns, np.isfinite(self.edges).sum(axis=1)),
             np.repeat(schema.category_columns, np.isfinite(self.categories).sum(axis=1)),
             schema.category_columns,

@@ -37,7 +37,9 @@ class Monitor:
             reset_at, revision, standing = standings.read(sql, key)
             start = board.resumed(self._evidence.get(key), Evidence.none(model), reset_at)
             progress = self._evidence[key] = board.advance(start, Evidence.after, model)
-            rival = candidate and CandidateStatus.of(candidate, self._compare(board, model, candidate))
+            rival = None
+            if candidate:
+                rival = CandidateStatus.of(candidate, self._compare(board, model, candidate))
         board.share(self.database)
 
         feedback = feedback_status(model, progress, drift, board.feed.cases)

@@ -10,10 +10,11 @@ TABLES = (
         cases BIGINT NOT NULL DEFAULT 0, positions BIGINT NOT NULL DEFAULT 0, blocks BIGINT NOT NULL DEFAULT 0,
         page BIGINT NOT NULL DEFAULT 0, room BIGINT NOT NULL DEFAULT 0)""",
     # `record` is a JSON list of the label and then the values, whose names are those of its `layout`.
+    # No index starts with the model, or PostgreSQL would go through all of a new model's cases to find a few.
     """CREATE TABLE paceptron_cases (
         model TEXT, id TEXT, page BIGINT NOT NULL, position BIGINT NOT NULL, block BIGINT NOT NULL,
-        layout TEXT NOT NULL, record BYTEA NOT NULL, PRIMARY KEY (model, id))""",
-    "CREATE INDEX paceptron_cases_in_order ON paceptron_cases (model, page, position)",
+        layout TEXT NOT NULL, record BYTEA NOT NULL, PRIMARY KEY (id, model))""",
+    "CREATE INDEX paceptron_cases_in_order ON paceptron_cases (page, model, position)",
     "CREATE TABLE paceptron_layouts (layout TEXT PRIMARY KEY, names BYTEA NOT NULL)",
     # Cases are scored a page at a time. A page holds whole blocks, or a part of one that may be `continued`.
     """CREATE TABLE paceptron_pages (
