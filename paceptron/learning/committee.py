@@ -97,7 +97,8 @@ def fit_committee(committee: Committee, examples: Examples, encoder: Encoder, wi
     members = _fitted(committee.members, examples.Z, examples.y)
     classes = members[0].classes_
     # Each class's score is taken from the mean of all, so that two classes score -s and s as a perceptron's do.
-    sums = np.kron(committee.weights[:, None], np.eye(len(classes)) - 1 / len(classes))
+    centring = np.eye(len(classes)) - 1 / len(classes)
+    sums: Floats = np.vstack([weight * centring for weight in committee.weights])
 
     graph = Builder()
     inputs = _encoded(graph, encoder)

@@ -60,7 +60,9 @@ def fit_scaling(schema: Schema, X: Floats, *, every_category: bool = False) -> S
 
     numbers = [column for column in range(X.shape[1]) if column not in schema.category_columns]
     # Only categories of these rows get an input, so that held-out rows leave no trace in the model.
-    seen = {column: np.unique(X[X[:, column] >= 0, column]) for column in schema.category_columns}
+    seen: dict[int, Any] = {
+        column: np.unique(X[X[:, column] >= 0, column]) for column in schema.category_columns
+    }
     if every_category:  # for a scorer that was fitted elsewhere, and knows them all
         seen = {column: np.arange(len(schema.features[column].categories)) for column in seen}
     codes = {column: found.astype(int).tolist() or [0] for column, found in seen.items()}

@@ -34,17 +34,20 @@ class Graph:
         self._opening = threading.Lock()
 
     def __reduce__(self) -> tuple[type["Graph"], tuple[bytes, Floats]]:
+        """A copy opens a session of its own, since neither a session nor a lock can be copied."""
         return Graph, (self.onnx, self.background)
 
     def cost(self, explain: bool) -> float:
         if explain:
-            return self._walks.stops * (self._microseconds + 0.005 * self.background.shape[1])
+            width: int = self.background.shape[1]
+            return self._walks.stops * (self._microseconds + 0.005 * width)
         return self._microseconds
 
     def scores(self, X: Floats) -> Floats:
         if len(X) > BLOCK_ROWS:
             starts = range(0, len(X), BLOCK_ROWS)
-            return np.vstack([self.scores(X[start : start + BLOCK_ROWS]) for start in starts])
+            blocks: list[Floats] = [self.scores(X[start : start + BLOCK_ROWS]) for start in starts]
+            return np.vstack(blocks)
         session = self._session or self._open()
         try:
             scores: Floats = session.run(None, {INPUT: X})[0]

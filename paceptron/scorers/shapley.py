@@ -29,7 +29,7 @@ class Walks:
         # Each order is also walked backwards, which cancels much of the sampling's noise.
         places = np.random.default_rng(0).permuted(np.tile(np.arange(width), (walks // 2, 1)), axis=1)
         self._step_of = np.vstack([places, width - 1 - places]) * self._steps // width
-        self.stops = walks * (self._steps + 1)  # the rows that are scored to explain one
+        self.stops: int = walks * (self._steps + 1)  # the rows that are scored to explain one
 
     def contributions(
         self, scores: Callable[[Floats], Floats], X: Floats, classes: Indices

@@ -101,7 +101,8 @@ class Builder:
         model.graph.sparse_initializer.extend(self._graph.sparse_initializer)
         model.graph.input.append(rows)
         model.graph.output.append(onnx.ValueInfoProto(name=output))
-        return model.SerializeToString()
+        content: bytes = model.SerializeToString()
+        return content
 
     def _constant(self, values: ArrayLike) -> str:
         name = f"c{next(self._numbers)}"

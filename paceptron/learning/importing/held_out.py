@@ -50,7 +50,7 @@ def tightened(data: Dataset, ask: Callable[[Floats], object]) -> Dataset:
     for start in range(0, len(filled), TRIAL_ROWS):
         gaps = np.arange(start, min(start + TRIAL_ROWS, len(filled)))[:, None] == np.arange(len(filled))
         nullable += _answered(ask, np.where(gaps, np.nan, filled))
-    binary = (np.isin(X, (0, 1)) | np.isnan(X)).all(axis=0).tolist()
+    binary = [bool(np.all(np.isin(column, (0, 1)) | np.isnan(column))) for column in X.T]
     features = tuple(
         replace(feature, nullable=may_be_missing, binary=feature.binary and is_binary)
         for feature, may_be_missing, is_binary in zip(schema.features, nullable, binary, strict=True)

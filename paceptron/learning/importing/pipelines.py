@@ -66,7 +66,8 @@ def _classify(graph: Builder, name: str, step: Any, columns: Sequence[Column]) -
         if isinstance(step, FrozenEstimator):
             return _classify(graph, name, step.estimator, columns)
         if isinstance(step, Pipeline):
-            return _classify(graph, *step.steps[-1], _chain(graph, step.steps[:-1], columns))
+            *earlier, (last_name, last) = step.steps
+            return _classify(graph, last_name, last, _chain(graph, earlier, columns))
         if isinstance(step, VotingClassifier) and step.voting == "soft":
             return _vote(graph, step, columns)
         if isinstance(step, DecisionTreeClassifier | RandomForestClassifier | ExtraTreesClassifier):
