@@ -31,7 +31,8 @@ class Settings:
     body_timeout: int = 30  # seconds for a request's head to arrive, and as many again for its body
     keepalive: int = 75  # seconds that an idle connection stays open; longer than a proxy's 60
     graceful_timeout: int = 8  # seconds for requests in flight after SIGTERM; shorter than Docker's 10
-    database: str | None = field(default=None, repr=False)  # sqlite:///PATH, a postgresql:// URL; None or "off" for none
+    # sqlite:///PATH or a postgresql:// URL. None or "off" turns monitoring off.
+    database: str | None = field(default=None, repr=False)
     feedback_keys: tuple[str, ...] = field(default=(), repr=False)  # none lets `api_keys` send feedback
     max_cases: int = 1_000_000  # labelled cases kept for each model
     max_waiting: int = 128  # requests that may wait for each of a worker's threads
