@@ -90,7 +90,8 @@ class PostgreSQL:
         # A server that has gone silent must not hold a thread for long. The URL may say otherwise.
         options: dict[str, Any] = {"connect_timeout": 3, "tcp_user_timeout": 15_000, "keepalives_idle": 10}
         options |= psycopg.conninfo.conninfo_to_dict(self._url)
-        return psycopg.connect(autocommit=True, **options)
+        # A prepared statement would keep the plan that suited the table when it was empty.
+        return psycopg.connect(autocommit=True, prepare_threshold=None, **options)
 
     def begin(self, connection: Any, writing: bool, patience: float) -> None:
         level = "READ COMMITTED" if writing else "REPEATABLE READ"
