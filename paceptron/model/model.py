@@ -128,8 +128,9 @@ class Model(ReleasedParts):
     def _answer_block(self, block: Block, probabilities: bool, explain: bool) -> Answers:
         X = block.X
         self.schema.check(X, block.first_row)
-        scores = self.scorer.scores(X)
-        warnings = warnings_by_row(self.schema, X, self.encoder, self.envelope)
+        Z = self.encoder(X)
+        scores = self.scorer.scores(X, Z)
+        warnings = warnings_by_row(self.schema, X, Z, self.encoder, self.envelope)
         answers = Answers(*self.rule.decide(scores, self.schema.classes), warnings, block.ids)
         if probabilities:
             answers.probabilities = np.exp(self.rule.log_probabilities(scores))

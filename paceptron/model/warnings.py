@@ -91,10 +91,9 @@ def _far_rows(schema: Schema, Z: Floats, encoder: Encoder, envelope: Envelope) -
 
 
 def warnings_by_row(
-    schema: Schema, X: Floats, encoder: Encoder, envelope: Envelope
+    schema: Schema, X: Floats, Z: Floats, encoder: Encoder, envelope: Envelope
 ) -> dict[int, list[Caution]]:
-    """The warnings of those rows of `X` that have any."""
-    Z = encoder(X)
+    """The warnings of those rows of `X` that have any. `Z` is their encoding."""
     found, unseen = _far_rows(schema, Z, encoder, envelope), encoder.unseen(X, Z)
     others: list[tuple[int, Caution]] = []
     if schema.takes_pictures:

@@ -20,8 +20,8 @@ class Scorer(Protocol):
     def cost(self, explain: bool) -> float:
         """About how many microseconds a row takes, by which the service tells light work from heavy."""
 
-    def scores(self, X: Floats) -> Floats:
-        """(n_rows, n_classes) logits: the higher, the likelier."""
+    def scores(self, X: Floats, Z: Floats | None = None) -> Floats:
+        """(n_rows, n_classes) logits: the higher, the likelier. `Z` is the model's encoding of `X`, if at hand."""
 
     def contributions(self, X: Floats, classes: Indices) -> tuple[Floats, Floats]:
         """Each row's score for its one of `classes`, split into a base and a share for each feature."""

@@ -43,7 +43,7 @@ class Graph:
             return self._walks.stops * (self._microseconds + 0.005 * width)
         return self._microseconds
 
-    def scores(self, X: Floats) -> Floats:
+    def scores(self, X: Floats, Z: Floats | None = None) -> Floats:
         if len(X) > BLOCK_ROWS:
             starts = range(0, len(X), BLOCK_ROWS)
             blocks: list[Floats] = [self.scores(X[start : start + BLOCK_ROWS]) for start in starts]

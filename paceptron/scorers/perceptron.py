@@ -26,8 +26,8 @@ class Perceptron:
         scoring = 0.005 * inputs + 0.01 * centres + 0.0001 * (self.halfspace.weights.size + inputs * centres)
         return scoring * 10 * len(self._origins) if explain else scoring
 
-    def scores(self, X: Floats) -> Floats:
-        return self.halfspace.scores(self.encoder(X))
+    def scores(self, X: Floats, Z: Floats | None = None) -> Floats:
+        return self.halfspace.scores(self.encoder(X) if Z is None else Z)
 
     def contributions(self, X: Floats, classes: Indices) -> tuple[Floats, Floats]:
         Z = self.encoder(X)
