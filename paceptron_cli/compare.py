@@ -6,7 +6,6 @@ Trains anew on each of several splits, made as `train` makes them, and stores no
 import argparse
 import sys
 from functools import partial
-from statistics import fmean, pstdev
 
 from paceptron_cli.arguments import add_table, whole_number
 from paceptron_cli.columns import aligned
@@ -22,6 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from statistics import fmean, pstdev
+
     from paceptron.learning.comparison import compare
 
     names = args.names or ([args.data[0].stem] if args.data else SHIPPED)

@@ -1,5 +1,6 @@
 """What the bounds assume of some rows, and the signs in them that it is not so."""
 
+from paceptron.errors import quoted
 from paceptron.guarantees.bounds import ASSUMPTIONS
 from paceptron.inputs.dataset import Dataset
 from paceptron.tables.names import listed
@@ -23,7 +24,13 @@ def assumptions_of(data: Dataset) -> list[str]:
     return assumptions
 
 
-def repeated_ids(data: Dataset) -> list[str]:
+def repeated_ids(data: Dataset, usual_group: str | None = None) -> list[str]:
+    """`usual_group` is the column by which the model's own rows were grouped."""
+    if data.groups is None and usual_group:
+        return [
+            f"The bounds may be false: this model's rows come in groups, and the table has no column "
+            f"{quoted(usual_group)}. Name the column of its groups with --group."
+        ]
     if data.groups is not None or not data.repeated_id_columns:
         return []
     return [

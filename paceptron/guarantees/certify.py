@@ -47,7 +47,8 @@ def certify(held_out: HeldOut, temperature: float, promises: Promises) -> Certif
     rule = Rule(np.array(temperature), thresholds - ROUNDING)
     independent = [sample.rows for sample in held_out.samples if sample.independent]
     if recall := promises.recall:
-        check_enough_rows(recall, y[independent[0]], held_out.classes, promises.delta)
+        for rows in independent:
+            check_enough_rows(recall, y[rows], held_out.classes, promises.delta)
         least = min(trigger(recall, log_p[rows], y[rows], promises.delta) for rows in independent)
         rule = replace(rule, favoured=np.array([recall.index]), trigger=np.array([least - ROUNDING]))
 
@@ -80,10 +81,12 @@ def certify(held_out: HeldOut, temperature: float, promises: Promises) -> Certif
 
 def both_readings(samples: Sequence[Sample], bounds: Sequence[float]) -> list[str]:
     """A warning that gives each sample's risk bound, where there is more than one that matters."""
-    if len(samples) == 1 or (not samples[1].independent and bounds[1] <= bounds[0]):
+    if len(samples) == 1 or (
+        max(bounds) == bounds[0] and not any(other.independent for other in samples[1:])
+    ):
         return []
     each = [f"{bound:.4f} counting {sample.reading}" for sample, bound in zip(samples, bounds, strict=True)]
-    return [f"The risk bound is {', and '.join(each)}. The higher is the one given."]
+    return [f"The risk bound is {', and '.join(each)}. The highest is the one given."]
 
 
 def _thresholds(held_out: HeldOut, log_p: Floats, promises: Promises) -> tuple[Floats, Floats]:

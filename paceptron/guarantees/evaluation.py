@@ -41,11 +41,6 @@ class Promise:
     def bounds(self, samples: list[Sample], delta: float) -> list[float]:
         return [risk_bound(*self.counts(sample), delta) for sample in samples]
 
-    def is_refuted(self, samples: list[Sample], delta: float) -> bool:
-        """Whether even the least rate that the rows allow is over the limit."""
-        counts = [self.counts(sample) for sample in samples if sample.independent]
-        return any(1 - risk_bound(rows - failures, rows, delta) > self.limit for failures, rows in counts)
-
 
 def evaluate(
     model: Model, data: Data, target: str | int, *, delta: float = 0.05, check: bool = False, **reading: Any
@@ -112,7 +107,7 @@ def measure(model: Model, evidence: Evidence, delta: float) -> dict[str, Any]:
         "bound_rows": bound_rows,
         "bound_errors": bound_errors,
         "promised_risk": guarantee.risk_bound,
-        "caveats": caveats.repeated_ids(data),
+        "caveats": caveats.repeated_ids(data, model.report.group),
         "refuted": refuted,
         "coverage": float(1 - missed.mean()),
         "single_label_share": float(np.mean(members.sum(axis=1) == 1)),
@@ -132,13 +127,18 @@ def measure(model: Model, evidence: Evidence, delta: float) -> dict[str, Any]:
 
 
 def _refutations(promises: list[Promise], samples: list[Sample], delta: float) -> Iterator[str]:
-    """Delta is divided among the promises, so that a sound model is refuted with probability at most delta."""
+    """Delta is divided among the promises, so that a sound model is refuted with probability at most delta.
+
+    Repeated rows are taken for separate cases. Merging them would refute a model that is right on common rows.
+    """
+    sample = [sample for sample in samples if sample.refutes][-1]
     promises = [promise for promise in promises if promise.limit < 1]
     for promise in promises:
-        if promise.is_refuted(samples, delta / len(promises) / len(samples)):
-            seen = max(failures / rows for failures, rows in map(promise.counts, samples) if rows)
+        failures, rows = promise.counts(sample)
+        least_rate = 1 - risk_bound(rows - failures, rows, delta / len(promises))
+        if least_rate > promise.limit:
             yield (
-                f"{promise.broken}: it fails on {seen:.4f} of the rows against {promise.limit:.4f}, which chance "
+                f"{promise.broken}: on {failures / rows:.4f} of the rows against {promise.limit:.4f}, which chance "
                 "does not explain. Check the labels, or certify or train on such rows."
             )
 

@@ -21,8 +21,21 @@ class Evidence:
     data: Dataset
     cases: Cases
     fitted: Mask  # the rows that the version was fitted on
-    samples: list[Sample]  # of the other rows
+    perhaps_fitted: Mask  # those, and any that it may have been
     warnings: list[str]
+
+    @property
+    def samples(self) -> list[Sample]:
+        return fresh_samples(self.cases, self.fitted, self.perhaps_fitted)
+
+
+def fresh_samples(cases: Cases, fitted: Mask, perhaps_fitted: Mask) -> list[Sample]:
+    """Each way to count the rows that were not fitted on. Where that is in doubt, both ways count."""
+    samples = cases.samples(~fitted)
+    if (perhaps_fitted & ~fitted).any():
+        strict = cases.samples(~perhaps_fitted)[0]
+        samples.append(Sample(strict.rows, "only rows that equal no fitted row", refutes=False))
+    return samples
 
 
 def read_evidence(
@@ -48,6 +61,7 @@ def read_evidence(
         str(target),
         [label] if isinstance(label, str) else label,
         group=None if group is None else str(group),
+        usual_group=model.report.group,
         reading=ReadOptions(encoding, sheet, decimal),
         keep_going=keep_going,
         advance=advance,
@@ -59,4 +73,4 @@ def read_evidence(
             f"Version {model.version} was fitted on {fitted.sum():,} of these {len(fitted):,} rows. "
             "It is too easily right on those, so they count in no bound or test."
         )
-    return Evidence(rows, cases, fitted, cases.samples(~fitted), warnings)
+    return Evidence(rows, cases, fitted, model.perhaps_fitted_on(rows.X), warnings)

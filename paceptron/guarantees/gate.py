@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from paceptron.errors import SettingError, quoted
-from paceptron.guarantees.evidence import read_evidence
+from paceptron.guarantees.evidence import fresh_samples, read_evidence
 from paceptron.guarantees.promotion import MARGIN, Comparison, Verdict
 from paceptron.inputs.sources import Data
 from paceptron.model import Model
@@ -93,10 +93,11 @@ def _on_table(
         evidence.append(read_evidence(model, data, target, schema=schema, **reading))
         rows = evidence[-1].data
         right.append(model.is_right(rows.X, [classes[index] for index in rows.y]))
-    samples = evidence[0].cases.samples(~evidence[0].fitted & ~evidence[1].fitted)
+    one, other = evidence
+    samples = fresh_samples(one.cases, one.fitted | other.fitted, one.perhaps_fitted | other.perhaps_fitted)
     comparisons = [Comparison.of(right[0][s.rows], right[1][s.rows]) for s in samples if s.independent]
-    warnings = [*evidence[0].warnings, *evidence[1].warnings]
-    if evidence[0].data.groups is None and (columns := evidence[0].data.repeated_id_columns):
+    warnings = [*one.warnings, *other.warnings]
+    if one.data.groups is None and (columns := one.data.repeated_id_columns):
         warnings.append(
             f"The test may be too easy: ids repeat in {listed(columns)}. Name that column with --group."
         )

@@ -22,7 +22,8 @@ class Sample:
 
     rows: Indices
     reading: str  # how they were counted, in words
-    independent: bool = True  # if not, they can raise a bound but cannot refute one
+    independent: bool = True  # if not, they can only raise a risk bound
+    refutes: bool = True  # whether they stand for the rows as they were given, and so can refute a promise
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,7 @@ class Cases:
             one_each = np.sort(shuffled[np.unique(self.groups[shuffled], return_index=True)[1]])
             samples = [
                 Sample(one_each, "one row of each group"),
-                Sample(rows, "every row", independent=False),
+                Sample(rows, "every row", independent=False, refutes=False),
             ]
         else:
             every = np.flatnonzero(among & self.separate)
@@ -55,9 +56,10 @@ def find_cases(data: Dataset) -> Cases:
     total = len(data.y)
     if data.groups is not None:
         return Cases(np.ones(total, bool), np.ones(total, bool), data.groups)
-    table = np.column_stack([data.X, data.y])
-    if data.ids is not None and None not in data.ids:
-        return _by_id(table, np.unique(np.array(data.ids, object), return_inverse=True)[1])
+    features, has_ids = data.X, data.ids is not None and None not in data.ids
+    if has_ids:  # Distinct ids make distinct cases. Equal ones settle nothing, since the id may be a plan's.
+        features = np.column_stack([data.X, np.unique(np.array(data.ids, object), return_inverse=True)[1]])
+    table = np.column_stack([features, data.y])
 
     kind, counts, nth = _repeats(table)
     copies = int(np.gcd.reduce(counts)) if len(counts) >= MIN_ROWS_TO_SEE_COPIES else 1  # of the whole table
@@ -66,36 +68,27 @@ def find_cases(data: Dataset) -> Cases:
     if separate.sum() > len(counts) and not _repeats_by_chance(
         table[separate], data.y[separate], len(counts)
     ):
-        features = _repeats(data.X)[0]
-        disputed = np.bincount(features[nth == 0])[features] > 1  # the same features, under another label too
+        alike = _repeats(features)[0]
+        disputed = np.bincount(alike[nth == 0])[alike] > 1  # the same features, under another label too
         distinct = (nth == 0) | (disputed & separate)
 
     notes = []
     if merged := total - np.count_nonzero(distinct):
         notes.append(
             f"{merged} of {total} rows are exact duplicates in their features and label, and count once. "
-            "If they are separate cases, give the table a column of ids."
+            "If they are separate cases, give each an id of its own."
         )
     if coincident := np.count_nonzero(distinct) - len(counts):
         notes.append(
             f"{coincident} rows repeat another in a way that points to coincidence, and count as separate "
             "cases. If some are copies, remove them, or the bounds are too hopeful."
         )
-    return Cases(distinct, separate, None, tuple(notes))
-
-
-def _by_id(table: Floats, ids: Indices) -> Cases:
-    """Distinct ids are distinct cases, so only a row that repeats its id too is a copy."""
-    first = _repeats(np.column_stack([table, ids]))[2] == 0
-    notes = []
-    if copies := np.count_nonzero(~first):
-        notes.append(f"{copies} of {len(table)} rows are exact duplicates, id and all, and count once.")
-    if alike := np.count_nonzero(_repeats(table[first])[2]):
+    if has_ids and (but_for_id := np.count_nonzero(_repeats(np.column_stack([data.X, data.y])[nth == 0])[2])):
         notes.append(
-            f"{alike} rows equal another but for their id, and count as separate cases. "
+            f"{but_for_id} rows equal another but for their id, and count as separate cases. "
             "If some are copies, remove them, or the bounds are too hopeful."
         )
-    return Cases(first, first, None, tuple(notes))
+    return Cases(distinct, separate, None, tuple(notes))
 
 
 def _repeats(table: Floats) -> tuple[Indices, Indices, Indices]:

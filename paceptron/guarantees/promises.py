@@ -41,7 +41,7 @@ def parse_recall(option: RecallOption, schema: Schema) -> Recall | None:
         return None
     if isinstance(option, Mapping):
         option = [f"{label}={share}" for label, share in option.items()]
-    asked, *others = [option] if isinstance(option, str) else option
+    asked, *others = [option] if isinstance(option, str) or not isinstance(option, Sequence) else option
     if others:
         raise SettingError(
             "Only one class can be favoured, since two may claim one row.", advice="Give {recall} once."

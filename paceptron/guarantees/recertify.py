@@ -1,6 +1,5 @@
 """New promises for a stored model, from a user's own population. Its scorer stays as it is."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +13,7 @@ from paceptron.guarantees.release import Release, open_for_release, release
 from paceptron.inputs.sources import Data, title_of
 from paceptron.model import Model
 from paceptron.model.report import now
-from paceptron.monitoring.fitting import fit_reference
+from paceptron.monitoring.fitting import reference_for
 from paceptron.store import Folder, Store, artifact
 
 
@@ -45,7 +44,7 @@ def recertify(
     promises = Promises(epsilon, delta, parse_recall(recall, old.schema))
     evidence = read_evidence(old, data, target, **reading)
     rows, samples = evidence.data, evidence.samples
-    if not len(samples[0].rows):
+    if not all(len(sample.rows) for sample in samples):
         raise InvalidInput(
             f"{name} was fitted on every one of these rows, so they prove nothing of it.",
             advice="Give {data} rows that it never saw.",
@@ -56,7 +55,7 @@ def recertify(
         old.schema.classes,
         samples,
         assumptions=caveats.assumptions_of(rows),
-        caveats=caveats.repeated_ids(rows),
+        caveats=caveats.repeated_ids(rows, old.report.group),
     )
     certificate = certificate_for(held_out, float(old.rule.temperature), promises)
     warnings = [*certificate.warnings, *evidence.warnings, *_dropped_recall(old, promises)]
@@ -71,19 +70,15 @@ def recertify(
         **vars(certificate.measurements),
         baseline=None,  # it was measured on other rows
         trained_at=now(),
-        notes=_kept_notes(old, [origin, *warnings]),
+        group=rows.group_column or old.report.group,
+        notes=[origin, *warnings, *(f"Of {old.version}: {note}" for note in old.report.notes)],
         warnings=warnings,
     )
     counted = samples[0].rows
     model = replace(old, rule=certificate.rule, report=report)
-    model = replace(model, reference=fit_reference(model, None, rows.X[counted], delta))
+    model = replace(model, reference=reference_for(model, None, [rows.X[s.rows] for s in samples], delta))
     estimator = artifact.estimator_in(source.locate(name, old.version))
     return release(open_for_release(name, models), model, estimator, rows.X[counted], rows.y[counted], stage)
-
-
-def _kept_notes(old: Model, added: Sequence[str]) -> list[str]:
-    """The routine notes say how the columns are read, which still holds. The old warnings were of other rows."""
-    return [*added, *(note for note in old.report.notes if note not in old.report.warnings)]
 
 
 def _dropped_recall(old: Model, promises: Promises) -> list[str]:

@@ -10,7 +10,7 @@ from paceptron.guarantees.bounds import risk_bound
 from paceptron.guarantees.promotion import MARGIN, Comparison
 from paceptron.model import Model
 from paceptron.model.schema import UNSEEN, Schema
-from paceptron.store import Folder, Store, check_name, publishing
+from paceptron.store import Folder, Store, artifact, check_name, publishing
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,9 @@ def release(
     except (UnknownModel, StoreError):  # a damaged version is no reason to keep a new one out
         previous = None
     rivalry = _rivalry(model, previous, X, y) if previous else None
+    if stage and previous and previous.version == artifact.pack(model, None)[0]:
+        return Release(previous, store, False, previous, rivalry)  # It is no candidate to replace itself.
     version = publishing.publish(store, model, estimator, as_candidate=stage)
-    if stage and previous and previous.version == version:
-        publishing.use(store, model.name, version)  # The live version is no candidate to replace itself.
-        stage = False
     return Release(store.load(model.name, version), store, stage, previous, rivalry)
 
 
@@ -74,7 +73,7 @@ def _rivalry(new: Model, old: Model, X: Floats, y: Indices) -> Rivalry | None:
     as_old = _recoded(X, new.schema, old.schema)
     if as_old is None:
         return None
-    fair = ~old.fitted_on(as_old)
+    fair = ~old.perhaps_fitted_on(as_old)
     fair[[fault.row or 0 for fault in old.schema.faults(as_old, first_row=0)]] = False
     if not fair.any():
         return None

@@ -25,6 +25,7 @@ class Dataset:
     file_of_row: Indices | None = None  # which of the tables it came from, counting from 0
 
     id_column: str | None = None
+    group_column: str | None = None
     # Columns that suggest that the rows are not independent draws, whether or not they are features.
     date_columns: tuple[str, ...] = ()
     repeated_id_columns: tuple[str, ...] = ()

@@ -17,7 +17,7 @@ from paceptron.model.cells import canonical
 from paceptron.model.schema import UNSEEN, Schema
 from paceptron.tables.cases import group_codes, is_index, names_a_subject, only_counts_rows, repeats_subjects
 from paceptron.tables.dates import are_dates
-from paceptron.tables.names import counted, find_column, listed, row_numbers
+from paceptron.tables.names import columns_named, counted, find_column, listed, row_numbers
 from paceptron.tables.notation import advising_a_mark
 from paceptron.tables.options import AS_FOUND, ReadOptions
 from paceptron.tables.reader import Batch, Reader
@@ -32,6 +32,7 @@ def read_labelled(
     limits: Limits = OFFLINE,
     *,
     group: str | None = None,
+    usual_group: str | None = None,
     reading: ReadOptions = AS_FOUND,
     keep_going: bool = False,
     any_id: bool = False,
@@ -41,12 +42,15 @@ def read_labelled(
 
     `meanings` say what the table's labels stand for, as in `1=malignant`. With `keep_going`, bad rows are
     left out. With `any_id`, a column of ids may run 1, 2, 3. `advance` is called for each block.
+    `usual_group` stands in for `group` if the table has such a column.
     """
     classes = parse_meanings(meanings, schema)
     with origin_of(data, limits, reading) as origin, advising_a_mark():
         reader = Reader.open(origin, schema, limits, reading=reading)
         table = reader.table
         label_at, id_at = _label_column(reader, schema, target), reader.columns.id
+        if group is None and usual_group and columns_named(usual_group, table.header or ()):
+            group = usual_group
         group_at = None if group is None else find_column(group, table.header, table.width, "group")
         others = [index for index in range(table.width) if index not in (label_at, group_at)]
         subjects = [index for index in others if names_a_subject(table.name(index))]
@@ -77,6 +81,7 @@ def read_labelled(
         target=labels.name,
         ids=[ids.texts[row] or None for row in rows] if ids else None,
         groups=None if group_at is None else group_codes(found.column(group_at), rows),
+        group_column=None if group_at is None else table.name(group_at),
         id_column=ids.name if ids else None,
         date_columns=tuple(map(table.name, dated)),
         repeated_id_columns=tuple(table.name(at) for at in subjects if repeats_subjects(found.column(at))),

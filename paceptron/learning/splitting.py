@@ -1,7 +1,7 @@
 """The one split into training and held-out rows. The held-out rows stand for the future, so they are drawn as it is."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.model_selection import train_test_split
@@ -74,7 +74,7 @@ def split(data: Dataset, options: Options) -> Split:
 
     train, test = np.flatnonzero(usable & ~held), np.flatnonzero(held & cases.separate)
     samples = [
-        Sample(np.searchsorted(test, sample.rows), sample.reading, sample.independent)
+        replace(sample, rows=np.searchsorted(test, sample.rows))
         for sample in cases.samples(held, options.seed)
     ]
     _check_sides(data.y[train], len(samples[0].rows))
@@ -115,6 +115,11 @@ def _last_file(data: Dataset) -> Mask:
         raise InvalidInput(
             f"{shared:,} groups have rows in both the test file and the training rows.",
             advice="Keep each group on one side, or give both files as {data} and leave out {test}.",
+        )
+    if data.times is not None and data.times[held].min() < data.times[~held].max():
+        raise InvalidInput(
+            "Some rows of the test file are earlier than a training row.",
+            advice="Leave out {test} or {time}.",
         )
     return held
 

@@ -109,6 +109,7 @@ def _dataset(stack: Stack, roles: dict[str, set[int]], title: str) -> Dataset:
         groups=next((group_codes(stack.column(index), labels.rows) for index in roles["group"]), None),
         times=next((times(stack.column(index), labels.rows) for index in roles["time"]), None),
         file_of_row=stack.file_of_row[labels.rows],
+        group_column=next(map(stack.name, roles["group"]), None),
         id_column=id_column.name if id_column else None,
         date_columns=tuple(stack.name(index) for index, column in found.items() if column.holds_dates),
         repeated_id_columns=tuple(stack.name(at) for at in subjects if repeats_subjects(stack.column(at))),

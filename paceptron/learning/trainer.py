@@ -25,7 +25,7 @@ from paceptron.model import Model
 from paceptron.model.fitted import FittedRows
 from paceptron.model.report import Baseline, Report, now
 from paceptron.model.schema import Schema
-from paceptron.monitoring.fitting import fit_reference
+from paceptron.monitoring.fitting import reference_for
 from paceptron.scorers import scores_in_blocks
 from paceptron.scorers.perceptron import Perceptron
 from paceptron.tables.names import listed
@@ -99,6 +99,7 @@ def certified(
         description=data.description,
         notice=data.notice,
         target=data.target,
+        group=data.group_column,
         trained_at=now(),
         notes=list(dict.fromkeys([*data.notes, *sides.notes, *warnings])),
         warnings=[*warnings, *data.warnings],
@@ -110,10 +111,11 @@ def certified(
         name, "", schema, learned.encoder, learned.scorer, certificate.rule, learned.envelope, report
     )
     X = data.X[sides.train]
+    readings = [sample for sample in sides.cases.samples(np.ones(len(data.y), bool)) if sample.independent]
     return replace(
         model,
-        fitted=FittedRows.of(schema, X, data.X[sides.cases.separate]),
-        reference=fit_reference(model, X, data.X[sides.counted], options.delta),
+        fitted=FittedRows.of(schema, X, data.X[readings[-1].rows], doubtful=len(readings) > 1),
+        reference=reference_for(model, X, [data.X[sides.test[s.rows]] for s in sides.samples], options.delta),
     )
 
 

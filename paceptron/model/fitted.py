@@ -1,7 +1,7 @@
 """The rows that a version was fitted on, as hashes. It is too easily right on those for them to test it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,26 +41,31 @@ class FittedRows:
     hashes: Hashes  # sorted, each once
     common: Mask  # for each, whether separate cases of the training table had those features
     chance: Floats  # a scalar: about how often a new case has the features of a row that is not common
+    # A scalar: whether the table had repeats that may have been copies, though `common` takes them for cases.
+    doubtful: Mask = field(default_factory=lambda: np.array(False))
 
     @classmethod
-    def of(cls, schema: Schema, fitted: Floats, cases: Floats) -> "FittedRows":
+    def of(cls, schema: Schema, fitted: Floats, cases: Floats, doubtful: bool) -> "FittedRows":
         """`cases` are all rows of the table that may be separate cases, fitted on or not."""
         hashes = np.unique(_feature_hashes(schema, fitted))
         seen, counts = np.unique(_feature_hashes(schema, cases), return_counts=True)
         # Good and Turing's estimate of how often a new case equals one that was seen once.
-        chance = 2 * np.count_nonzero(counts == 2) / len(cases)
-        return cls(hashes, np.isin(hashes, seen[counts > 1]), np.array(min(chance, 0.99)))
+        chance = min(2 * np.count_nonzero(counts == 2) / len(cases), 0.99)
+        return cls(hashes, np.isin(hashes, seen[counts > 1]), np.array(chance), np.array(doubtful))
 
-    def among(self, schema: Schema, X: Floats) -> Mask:
-        """The rows of `X` that equal a fitted row, unless chance explains them.
+    def among(self, schema: Schema, X: Floats) -> tuple[Mask, Mask]:
+        """The rows of `X` that were surely fitted on, and those that may have been.
 
         New cases can equal old ones, and leaving those out would change the population that a bound is for.
+        So a match is sure only if its features are not common, and chance does not explain so many.
         """
         hashes = _feature_hashes(schema, X)
         places = np.searchsorted(self.hashes, hashes).clip(max=len(self.hashes) - 1)
         matches: Mask = self.hashes[places] == hashes
-        telling = int(np.count_nonzero(matches & ~self.common[places]))
-        return matches if _surprising(telling, len(X), float(self.chance)) else np.zeros(len(X), bool)
+        telling, none = matches & ~self.common[places], np.zeros(len(X), bool)
+        if _surprising(int(telling.sum()), len(X), float(self.chance)):
+            return telling, matches
+        return none, matches if self.doubtful else none
 
 
 def _surprising(events: int, rows: int, chance: float) -> bool:

@@ -27,7 +27,7 @@ EXPLAINED_BLOCK_CELLS = 2**15
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(ReleasedParts):
-    """Wherever a method takes `rows`, they may be an array, lists, dicts by name, a DataFrame or a file's path."""
+    """The rows `X` to answer may be an array, lists, dicts by name, a DataFrame or a file's path."""
 
     name: str
     version: str
@@ -60,23 +60,23 @@ class Model(ReleasedParts):
         )
         return {"name": self.name, "version": self.version} | asdict(info)
 
-    def predict(self, rows: object, *, probabilities: bool = False, explain: bool = False) -> Answers:
+    def predict(self, X: object, *, probabilities: bool = False, explain: bool = False) -> Answers:
         """Validate and answer the rows. The keywords add those fields to each answer, as they do over HTTP."""
-        given = as_input(rows, self.schema)
+        given = as_input(X, self.schema)
         answers = Answers.joined(
             part for _, part in self.answer(given, probabilities=probabilities, explain=explain)
         )
         answers.index = given.index
         return answers
 
-    def probabilities(self, rows: object) -> Floats:
+    def probabilities(self, X: object) -> Floats:
         """The calibrated probability of each class, (n_rows, n_classes)."""
-        parts = self.answer(rows, probabilities=True)
+        parts = self.answer(X, probabilities=True)
         return np.vstack([part.probabilities for _, part in parts if part.probabilities is not None])
 
-    def explain(self, rows: object) -> list[dict[str, Any]]:
+    def explain(self, X: object) -> list[dict[str, Any]]:
         """For each row, the scores, the probabilities, and what each feature gave the predicted class."""
-        return [row for _, part in self.answer(rows, explain=True) for row in part.extras["explanation"]]
+        return [row for _, part in self.answer(X, explain=True) for row in part.extras["explanation"]]
 
     def answer(
         self, rows: object, *, probabilities: bool = False, explain: bool = False
@@ -108,7 +108,11 @@ class Model(ReleasedParts):
 
     def fitted_on(self, X: Floats) -> Mask:
         """Which of these coded rows this version is known to have been fitted on."""
-        return self.fitted.among(self.schema, X) if self.fitted else np.zeros(len(X), bool)
+        return self.fitted.among(self.schema, X)[0] if self.fitted else np.zeros(len(X), bool)
+
+    def perhaps_fitted_on(self, X: Floats) -> Mask:
+        """Those, and the rows that equal a fitted one but may be new cases."""
+        return self.fitted.among(self.schema, X)[1] if self.fitted else np.zeros(len(X), bool)
 
     def cost(self, *, probabilities: bool = False, explain: bool = False) -> float:
         """About how many microseconds it takes to answer one row of a batch that has been read."""

@@ -114,6 +114,7 @@ class Report(Method, Measurements, ReadAsDictionary):
     notes: list[str] = about("What was done to the data, and what is odd about it.")
     warnings: list[str] = about("The notes that need attention.", default_factory=list)
     target: str | None = about("The column that is predicted.", None)
+    group: str | None = about("The column that said whose row it is, if rows came in groups.", None)
     example: dict[str, Any] = about("A valid request body.")
     seed: int
     libraries: dict[str, str]

@@ -1,5 +1,8 @@
 """Making a version's reference. This needs SciPy, so serving does not import it."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 from scipy.stats import beta
 
@@ -11,6 +14,17 @@ from paceptron.monitoring.reference import Reference
 
 DECILES = np.arange(1, 10) / 10
 MOST_CATEGORIES = 20  # of a feature; its rarer ones share a bin
+
+
+def reference_for(model: Model, X_train: Floats | None, samples: Sequence[Floats], delta: float) -> Reference:
+    """Where the held-out rows can be counted in several ways, traffic may be like any of them."""
+    reference = fit_reference(model, X_train, samples[0], delta)
+    for X in filter(len, samples[1:]):
+        other = fit_reference(replace(model, reference=reference), None, X, delta)
+        reference = replace(
+            reference, low=np.minimum(reference.low, other.low), high=np.maximum(reference.high, other.high)
+        )
+    return reference
 
 
 def fit_reference(model: Model, X_train: Floats | None, X_held_out: Floats, delta: float) -> Reference:

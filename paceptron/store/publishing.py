@@ -134,8 +134,10 @@ def _age(folder: Path) -> tuple[str, int]:
 def spares(store: Store, keep: int, name: str | None = None) -> list[Path]:
     """Of one model or of all: the versions in the store but the live one, the candidate and the `keep` newest."""
     found: list[Path] = []
-    for model in store.homes() if name is None else [name]:
-        needed = {store.load(model).version, store.candidate_version(model)}  # a damaged one needs the others
+    for model in store.names() if name is None else [name]:
+        needed = {store.candidate_version(model)}
+        if model in store.homes():
+            needed.add(store.load(model).version)  # which fails if it is damaged, and so needs the others
         if store.folder.resolve() == shipped_folder():
             needed |= {version for owner, version in RELEASED_VERSIONS if owner == model}
         others = [

@@ -12,7 +12,7 @@ import pytest
 import paceptron
 from paceptron.guarantees.promotion import Comparison
 from paceptron.store import Store, publishing
-from tests.guarantees.samples import clouds, saved, train, train_words
+from tests.guarantees.samples import clouds, customers, mostly_alike, saved, train, train_words
 from tests.samples import TUMOR_NAMES, TUMORS
 
 pytestmark = pytest.mark.usefixtures("command")
@@ -93,6 +93,7 @@ def test_versions_with_other_columns_and_classes_can_be_compared():
 def test_a_first_version_can_be_staged_and_a_shipped_model_can_have_a_candidate(command):
     staged = train(clouds(200), stage=True)
     assert sorted(Store.open().homes()) == ["digit", "tumor"]
+    assert command("models", "prune", "m") == "Nothing to delete.\n"
     assert "only a candidate" in command("predict", "m", saved(clouds(5)), status=1)
     assert "No version was live" in command("models", "promote", "m")
     assert paceptron.load("m").version == staged.version
@@ -108,6 +109,8 @@ def test_the_live_version_is_no_candidate_and_a_promotion_yields_to_a_newer_one(
     assert train(clouds(200), stage=True).version == first.version
     assert Store.open().candidate_version("m") is None
     second = train(clouds(300), stage=True)
+    train(clouds(200), stage=True)
+    assert Store.open().candidate_version("m") == second.version
     train(clouds(400))
     with pytest.raises(paceptron.StoreError, match="meanwhile"):
         publishing.use(Store.open(), "m", second.version, in_place_of=first.version)
@@ -164,6 +167,41 @@ def test_new_rows_that_equal_fitted_ones_by_chance_still_count():
     model = train(answers(0))
     assert paceptron.evaluate(model, answers(1), "y")["fitted_rows"] == 0
     assert paceptron.evaluate(model, answers(0), "y")["fitted_rows"] >= model.report.n_train
+
+
+def test_a_few_old_rows_do_not_take_the_new_ones_that_equal_them_out_of_the_bound():
+    old = mostly_alike(2000)
+    train(old)
+    model = paceptron.certify("m", pd.concat([old[:300], mostly_alike(2000, seed=1)]), "y")
+    assert model.report.guarantee.risk_bound > 0.38
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_a_training_table_whose_rows_repeat_is_noticed(grouped):
+    once = customers(100, rows_each=1)
+    frame = once.loc[once.index.repeat(2 + once.index % 2)].rename(columns={"customer_id": "farm"})
+    frame = frame if grouped else frame.drop(columns="farm")
+    train(frame, group="farm" if grouped else None)
+    assert paceptron.certify("m", frame, "y").report.guarantee.risk_bound > 0.5
+
+
+def test_a_version_remembers_its_groups():
+    def farms(seed):
+        return clouds(400, seed=seed).assign(farm=[f"F{seed}-{n // 10}" for n in range(400)])
+
+    model = train(farms(0), group="farm")
+    assert paceptron.evaluate(model, farms(1), "y")["bound_rows"] == 40
+    assert "'farm'" in paceptron.evaluate(model, farms(1).drop(columns="farm"), "y")["caveats"][0]
+
+
+def test_a_model_that_is_right_on_the_common_rows_is_not_refuted_by_the_rare_ones():
+    def rows(seed):
+        frame = clouds(2000, gap=0, seed=seed)
+        frame.loc[frame.index % 5 > 0, ["u", "v", "w", "y"]] = 9.0, 0.0, 0.0, "yes"
+        return frame
+
+    model = train(rows(0).assign(id=[f"U{n}" for n in range(2000)]), delta=0.001)
+    assert paceptron.evaluate(model, rows(1), "y")["refuted"] == []
 
 
 def test_keep_going_counts_the_rows_that_it_leaves_out(command):

@@ -9,17 +9,10 @@ import pytest
 import paceptron
 from paceptron.guarantees.promises import Promises, Recall
 from paceptron.learning.splitting import default_share
-from tests.guarantees.samples import clouds, saved, train, train_words
+from paceptron.monitoring.traffic import events_of
+from tests.guarantees.samples import clouds, customers, mostly_alike, saved, train, train_words
 
 pytestmark = pytest.mark.usefixtures("command")
-
-
-def customers(count=60, rows_each=5):
-    """Labels are coin tosses, so only a customer on both sides can make them look learnable."""
-    rng, owner = np.random.default_rng(0), np.repeat(np.arange(count), rows_each)
-    X = rng.normal(size=(count, 80))[owner] + rng.normal(0, 0.05, (len(owner), 80))
-    frame = pd.DataFrame(X.round(3)).add_prefix("x")
-    return frame.assign(y=rng.choice(["no", "yes"], count)[owner], customer_id=[f"C{n}" for n in owner])
 
 
 def days(frame):
@@ -110,6 +103,27 @@ def test_equal_rows_are_cases_if_their_ids_differ_and_get_both_readings_if_there
     model = train(frame)
     assert model.report.guarantee.risk_bound > np.mean(model.predict(frame).predictions != frame.y) > 0.3
     assert "as copies, and" in " ".join(model.report.warnings)
+
+
+def test_an_id_that_is_not_the_cases_merges_nothing_for_good():
+    frame = mostly_alike(1500).assign(plan_id=np.arange(1500) % 3 + 1)
+    assert train(frame).report.guarantee.risk_bound > 0.38
+
+
+def test_traffic_with_many_equal_rows_is_within_the_drift_reference():
+    frame = clouds(1000, gap=12)
+    frame.loc[:399, ["u", "v", "w", "y"]] = -2.0, 0.0, 0.0, "no"
+    model = train(frame)
+    shares = events_of(model).feature_counts(frame[["u", "v", "w"]].to_numpy()) / len(frame)
+    low, high = model.reference.low[: len(shares)], model.reference.high[: len(shares)]
+    assert ((low <= shares) & (shares <= high)).all()
+
+
+def test_a_test_file_must_be_later_where_time_is_named():
+    frame = days(clouds(300))
+    assert train(frame[:200], test=frame[200:], time="day").report.n_test == 100
+    with pytest.raises(paceptron.InvalidInput, match="earlier than a training row"):
+        train(frame[100:], test=frame[:100], time="day")
 
 
 @pytest.mark.parametrize(
