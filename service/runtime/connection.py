@@ -111,7 +111,7 @@ class Connection(HttpToolsProtocol):
             super().on_message_complete()
 
     def on_response_complete(self) -> None:
-        self._unanswered.popleft()
+        self._unanswered.popleft().body = bytearray()  # or an idle connection keeps a body that was refused
         super().on_response_complete()
         if self.transport.is_closing():
             self._close()

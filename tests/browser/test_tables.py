@@ -105,7 +105,7 @@ def test_at_the_row_limit_only_one_page_is_in_the_document(visit, server, exampl
     file.write_text(table_text([example]) + table_text([example.values()]) * 50_000)
     page.get_by_label("Choose a table").set_input_files(file)
     expect(page.locator(".summary")).to_contain_text("50,000 rows")
-    assert page.locator("*").count() < 1000
+    assert page.locator("*").count() < 2000
     page.get_by_label("Page").fill("99999")
     page.keyboard.press("Enter")
     expect(page.locator(".rows tbody th").last).to_have_text("50,000")

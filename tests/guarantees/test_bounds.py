@@ -84,6 +84,6 @@ def test_the_whole_training_keeps_its_promises(copies):
         gaps.append(mass.mean(axis=0) @ np.abs(answers.confidences - truth))
     assert at_most_delta(np.greater(risks, limits), 0.1)
     assert all(at_most_delta(missed > 0.1, 0.1) for missed in np.transpose(misses))
-    assert np.mean(limits) < np.mean(risks) + 0.05
+    assert np.mean(limits) < np.mean(risks) + 0.06  # an exact limit from 80 rows is about 0.05 above
     assert np.mean(single) > 0.8
     assert np.mean(gaps) < 0.025

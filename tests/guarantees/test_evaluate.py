@@ -11,6 +11,7 @@ from paceptron_cli import main
 from tests.tables.samples import DIGITS, TUMORS, text
 
 LETTERS = ["MB"[label] for label in TUMORS.y]
+ROWS = TUMORS.X * 1.001  # so that the model was fitted on none of them
 M_IS_ONE = (1 - TUMORS.y).tolist()
 
 
@@ -20,7 +21,7 @@ def evaluate(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(labels, *options, copies=1):
-        rows = [[label, *row] for label, row in zip(labels, TUMORS.X.tolist(), strict=True)]
+        rows = [[label, *row] for label, row in zip(labels, ROWS.tolist(), strict=True)]
         (tmp_path / "cases.csv").write_text(text([["truth", *TUMORS.schema.names], *rows * copies]))
         status = main(["evaluate", "tumor", "cases.csv", "--target", "truth", "--json", *options])
         printed = capsys.readouterr()
@@ -31,7 +32,7 @@ def evaluate(tmp_path, capsys, monkeypatch):
 
 def test_the_figures(evaluate):
     report = evaluate(LETTERS, "--delta", "0.01")
-    answers = Store.open().load("tumor").predict(TUMORS.X)
+    answers = Store.open().load("tumor").predict(ROWS)
     predicted = [TUMORS.schema.classes.index(label) for label in answers.predictions]
     errors = int((predicted != TUMORS.y).sum())
     assert report["accuracy"] == pytest.approx(1 - errors / 569)

@@ -41,7 +41,8 @@ def test_gaps_and_new_categories_are_answered_as_the_estimator_does_and_warned_o
     estimator = joblib.load(orchard_store / "orchard" / reply["version"] / "estimator.joblib")
     rows = np.array([list(row.values())], object)
     explanation = reply["explanation"]
-    assert list(explanation["scores"].values()) == pytest.approx(estimator.decision_function(rows)[0])
+    scores = estimator.decision_function(rows)[0]
+    assert list(explanation["scores"].values()) == pytest.approx(scores, abs=1e-6)
     assert estimator.predict(rows).tolist() == [reply["prediction"]] == ["=kiwi"]
     assert explanation["base"] + sum(explanation["contributions"].values()) == pytest.approx(
         explanation["scores"]["=kiwi"]

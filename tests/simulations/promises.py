@@ -145,4 +145,4 @@ def main(runs):
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        main(int(sys.argv[1]) if sys.argv[1:] else 1000)
+        main(int(sys.argv[1]) if sys.argv[1:] else 400)

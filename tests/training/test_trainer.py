@@ -156,9 +156,10 @@ def test_a_common_row_with_either_label_keeps_its_weight_in_the_bound(copies):
     rng = np.random.default_rng(0)
     y = rng.integers(2, size=1000)
     X = rng.normal(8 * y[:, None] - 4, size=(1000, 2)) * (np.arange(1000) % 2)[:, None]
-    info = train("", dataset(np.tile(X, (copies, 1)), np.tile(y, copies)), QUICK, Options()).model.info
-    assert info["n_train"] + info["n_test"] == pytest.approx(1000, abs=3)
-    assert info["guarantee"]["risk_bound"] > 0.25
+    data = dataset(np.tile(X, (copies, 1)), np.tile(y, copies))
+    reports = [train("", data, QUICK, Options(seed)).model.report for seed in range(20)]
+    assert reports[0].n_train + reports[0].n_test == pytest.approx(1000, abs=3)
+    assert sum(report.guarantee.risk_bound < 0.25 for report in reports) <= 3  # one in twenty may be
 
 
 def test_many_copies_of_one_row_count_once():
@@ -180,7 +181,7 @@ def test_a_model_that_never_finds_the_rare_class_says_so(paceptron, tmp_path):
 def test_a_wide_tables_model_stays_small():
     X = np.random.default_rng(0).normal(size=(40, 2000))
     model = train("", dataset(X, np.arange(40) % 2), QUICK, Options()).model
-    assert len(artifact.pack(model, b"")[1]["weights.npz"]) < 500_000
+    assert len(artifact.pack(model, b"")[1]["weights.npz"]) < 1_000_000  # a full covariance takes 32 MB
     assert list(model.predict(np.vstack([X[0], X[0] * 1000])).warnings) == [1]
 
 
