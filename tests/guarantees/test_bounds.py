@@ -65,7 +65,11 @@ def test_the_sample_sizes_satisfy_the_vc_inequalities_behind_them(d, epsilon, de
 @pytest.mark.parametrize("copies", [1, 3])
 def test_the_whole_training_keeps_its_promises(copies):
     """Two Gaussians on a line, where a model's true risk and miss rates have closed forms."""
-    rng, means, options = np.random.default_rng(0), np.array([-1.3, 1.3]), Options(epsilon=0.1, delta=0.1)
+    rng, means, options = (
+        np.random.default_rng(0),
+        np.array([-1.3, 1.3]),
+        Options(epsilon=0.1, delta=0.1, held_out=0.4),
+    )
     recipe, line = Recipe([Candidate(step=0.1, passes=3)], folds=2), np.linspace(-8, 8, 4001)
     mass = norm.pdf(line, means[:, None]) * (line[1] - line[0])
     risks, limits, misses, single, gaps = [], [], [], [], []
@@ -84,6 +88,6 @@ def test_the_whole_training_keeps_its_promises(copies):
         gaps.append(mass.mean(axis=0) @ np.abs(answers.confidences - truth))
     assert at_most_delta(np.greater(risks, limits), 0.1)
     assert all(at_most_delta(missed > 0.1, 0.1) for missed in np.transpose(misses))
-    assert np.mean(limits) < np.mean(risks) + 0.06  # an exact limit from 80 rows is about 0.05 above
+    assert np.mean(limits) < np.mean(risks) + 0.05
     assert np.mean(single) > 0.8
     assert np.mean(gaps) < 0.025
