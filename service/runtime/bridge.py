@@ -62,7 +62,9 @@ class Bridge:
         environ[WHOLE], environ[BODY_BYTES] = body is not None, len(body or b"")
         try:
             job = partial(wsgi.call, self.app, environ, body or b"")
-            return await self.admission.run(job, at_once=scope["path"].endswith(PROBES))
+            # A refusal that waited for its turn would hold a body which no room counts.
+            at_once = REFUSAL in environ or scope["path"].endswith(PROBES)
+            return await self.admission.run(job, at_once)
         finally:
             self.admission.bodies.release(request)
 
