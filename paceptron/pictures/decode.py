@@ -12,7 +12,7 @@ from PIL.PngImagePlugin import PngImageFile
 from PIL.TiffImagePlugin import TiffImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
-from paceptron.errors import PaceptronError, TooLarge, Unreadable
+from paceptron.errors import PaceptronError, TooLarge, Unreadable, Unsupported
 from paceptron.pictures.avif import open_avif
 from paceptron.pictures.cost import MeteredFile, check_parts, check_size
 from paceptron.pictures.formats import format_of
@@ -26,9 +26,14 @@ class _Jpeg(JpegImageFile):
 
 def _heic(file: MeteredFile) -> Image.Image:
     """The primary picture, upright. The decoder is large, so only a HEIC file loads it."""
-    from pi_heif.as_plugin import HeifImageFile
+    try:
+        from pillow_heif.as_plugin import HeifImageFile
+    except ModuleNotFoundError:  # docs/licences.md says why an image may be built without it
+        raise Unsupported(
+            "Reading HEIC needs pillow-heif, which is not installed here. Export the picture as JPEG or PNG."
+        ) from None
 
-    image: Image.Image = HeifImageFile(file)
+    image: Image.Image = HeifImageFile(file)  # type: ignore[no-untyped-call]
     image.info.pop("exif", None)  # its orientation repeats the container's, which the decoder obeys
     return image
 
@@ -55,8 +60,9 @@ def decode(content: bytes, max_pixels: int) -> Image.Image:
     try:
         with OPENERS[name](MeteredFile(content)) as image:
             check_size(image, content, name, max_pixels)
-            shrink = math.ceil(max(image.size) / KEPT_SIDE)
-            image.draft(None, (max(image.width // shrink, 1), max(image.height // shrink, 1)))
+            if name == "JPEG":  # A HEIC's draft is one of its thumbnails, which may show something else.
+                shrink = math.ceil(max(image.size) / KEPT_SIDE)
+                image.draft(None, (max(image.width // shrink, 1), max(image.height // shrink, 1)))
             image.load()
             small = _reduced(image)
             small.getexif()[ExifTags.Base.Orientation] = _orientation(image)

@@ -1,10 +1,12 @@
 """However a picture is stored, it gives the same grid, and a bad file gives one of our errors."""
 
+import io
 import subprocess
 import sys
 from collections import Counter
 
 import numpy as np
+import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,6 +15,7 @@ from PIL import ExifTags, Image
 
 from paceptron.errors import InvalidInput, PaceptronError, Unreadable, Unsupported
 from paceptron.pictures import is_picture, read_picture
+from paceptron.pictures.decode import KEPT_SIDE, decode
 from tests.pictures.scenes import saved
 from tests.pictures.writing import digit_in, heic, ink_of, printed, read
 
@@ -80,6 +83,20 @@ def test_exif_orientation(kind, orientation, stored):
 
 def test_a_heic_as_a_phone_saves_it():
     assert digit_in(read(heic("six_sideways_in_tiles")).grid) == 6
+
+
+def test_a_large_heic_is_read_and_not_its_thumbnail():
+    """Halved, the picture is narrower than its thumbnail, so the size tells which was decoded."""
+    width, file = KEPT_SIDE + 128, io.BytesIO()
+    pillow_heif.from_pillow(Image.new("RGB", (width, 128))).save(file, thumbnails=[width * 3 // 4])
+    assert pillow_heif.open_heif(file).info["thumbnails"] == [width * 3 // 4]
+    assert decode(file.getvalue(), 10**6).size == (width // 2, 64)
+
+
+def test_heic_is_refused_by_name_where_its_decoder_is_left_out(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pillow_heif.as_plugin", None)
+    with pytest.raises(Unsupported, match="HEIC needs pillow-heif"):
+        read(heic("three"))
 
 
 @pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP", "TIFF", "AVIF"])
