@@ -54,12 +54,24 @@ def test_requests_that_the_gateway_itself_refuses(stack):
     assert_problem(stack.get("/_gateway/probe"), 404, "route")
 
 
-def test_bytes_that_are_not_http(stack):
+def answer_to(stack, request):
     host, port = stack.environment["GATEWAY_ADDRESS"].split(":")
     with socket.create_connection((host, port), timeout=30) as connection:
-        connection.sendall(b"hello there\r\n\r\n")
+        connection.sendall(request)
         _, _, body = connection.makefile("rb").read().partition(b"\r\n\r\n")
-    assert json.loads(body)["status"] == 400
+    return json.loads(body)
+
+
+def test_bytes_that_are_not_http(stack):
+    assert answer_to(stack, b"hello there\r\n\r\n")["status"] == 400
+
+
+def test_http_1_0_needs_no_host(stack):
+    assert answer_to(stack, b"GET /health/ready HTTP/1.0\r\n\r\n") == {"ready": True}
+    large = json.dumps({"features": [0] * 64}).encode() + b" " * 200_000  # which takes the other way through
+    head = b"POST /predict/digit HTTP/1.0\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
+    assert "prediction" in answer_to(stack, head % len(large) + large)
+    assert answer_to(stack, b"GET /health/ready HTTP/1.1\r\n\r\n")["status"] == 400
 
 
 def test_with_no_replica_the_gateway_says_so_and_then_recovers(stack):
