@@ -2,6 +2,8 @@ ARG PYTHON_IMAGE=python:3.11-slim
 
 FROM ${PYTHON_IMAGE} AS packages
 ENV PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_NO_CACHE_DIR=1 PIP_ONLY_BINARY=:all:
+# `off` leaves pillow-heif and its GPL library out of both images. See docs/licences.md.
+ARG HEIC=on
 WORKDIR /src
 COPY wheels wheels
 COPY requirements/build.txt requirements/serve.txt requirements/train.txt deploy/install-lock.sh ./
@@ -12,7 +14,7 @@ RUN python3 -m venv /opt/tools \
         printf '[install]\nno-index = true\nfind-links = /src/wheels\n' > /etc/pip.conf; \
     fi \
     && /opt/tools/bin/pip install --require-hashes -r build.txt \
-    && sh install-lock.sh serve.txt
+    && sh install-lock.sh serve.txt "$HEIC"
 
 
 FROM packages AS project
@@ -50,7 +52,8 @@ CMD ["serve"]
 
 
 FROM packages AS training-packages
-RUN sh install-lock.sh train.txt
+ARG HEIC=on
+RUN sh install-lock.sh train.txt "$HEIC"
 
 
 FROM runtime AS train
