@@ -3,13 +3,16 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: run test test-containers simulations lint bench lock
+.PHONY: run test test-installs test-containers simulations lint bench lock
 
 run: .venv/installed  ## Serve on 127.0.0.1:8000
 	exec $(BIN)/paceptron serve
 
-test: .venv/installed-dev  ## Run every test that needs no container engine
+test: .venv/installed-dev  ## Run every test that needs no container engine and no download
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+test-installs: .venv/installed-dev  ## Use the wheel with the lowest and the newest versions allowed (needs micromamba)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -m installs tests/test_installs.py
 
 test-containers: .venv/installed-dev  ## Build the images, start them, and break replicas under load
 	$(BIN)/python -m pytest -m containers tests/containers
@@ -31,7 +34,7 @@ lock:  ## Pin the dependencies anew (needs uv)
 	for name in serve build dev; do $(LOCK) requirements/$$name.in -o requirements/$$name.txt || exit; done
 
 .venv/installed: pyproject.toml requirements/train.txt requirements/build.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON.")'
+	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "Python 3.11 to 3.14 is needed: set PYTHON.")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(INSTALL) --require-hashes -r requirements/train.txt -r requirements/build.txt
 	$(INSTALL) --no-deps --no-build-isolation --editable .

@@ -1,10 +1,14 @@
-"""The built wheel works away from the checkout."""
+"""The built wheel works away from the checkout, and `make` takes the Pythons that the wheel does."""
 
+import re
 import shutil
 import subprocess
 import sys
 import zipfile
 
+import pytest
+
+from tests.declared import PYTHONS
 from tests.samples import ZERO
 from tests.server import ROOT, environment
 
@@ -32,3 +36,12 @@ def test_the_wheel_serves_and_trains_from_any_folder(tmp_path, start_server):
     )
     assert list(work.glob("models/tumor/*/weights.npz"))
     assert not (site / "paceptron" / "shipped" / "tumor").exists()
+
+
+@pytest.mark.parametrize("minor", range(9, 20))
+def test_make_takes_the_pythons_that_the_wheel_declares(minor):
+    (check,) = re.findall(r"\$\(PYTHON\) -c '(.*)'", (ROOT / "Makefile").read_text())
+    program = f"import sys; sys.version_info = (3, {minor}, 0); {check}"
+    run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    refusal = f"Python {PYTHONS[0]} to {PYTHONS[-1]} is needed: set PYTHON.\n"
+    assert (run.returncode, run.stderr) == ((0, "") if f"3.{minor}" in PYTHONS else (1, refusal))
