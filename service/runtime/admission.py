@@ -21,6 +21,9 @@ Result = TypeVar("Result")
 
 REFUSAL = "paceptron.refusal"  # in the environ of a request whose body was not read: the error to raise
 BODY_BYTES = "paceptron.body_bytes"  # in every environ: the size of the body that was read
+ARRIVED_AT = (
+    "paceptron.arrived_at"  # in every environ: the `perf_counter` when the request was whole, or refused
+)
 LOOP_BYTES = 256 * 1024  # the largest body that is decoded on the loop
 LOOP_MICROSECONDS = 5000
 MICROSECONDS_TO_READ_A_VALUE = 0.03

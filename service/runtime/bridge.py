@@ -5,6 +5,7 @@ client holds a socket and some room, but no thread.
 """
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
 from functools import partial
@@ -15,14 +16,14 @@ from werkzeug.exceptions import RequestTimeout
 
 from service.api.access import Keys
 from service.runtime import wsgi
-from service.runtime.admission import BODY_BYTES, REFUSAL, SMALL_REPLY_BYTES, Admission, Busy
+from service.runtime.admission import ARRIVED_AT, BODY_BYTES, REFUSAL, SMALL_REPLY_BYTES, Admission, Busy
 from service.settings import Settings
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
-ARRIVED = "arrived"  # in the state of a scope whose body the connection has received whole
+ARRIVED = "arrived"  # in the state of a scope whose body the connection has received whole: when it had
 WHOLE = "wsgi.input_terminated"  # where it is false, werkzeug checks what it reads against Content-Length
 PROBES = ("/health/live", "/health/ready")
 LINGER_SECONDS = 5
@@ -60,6 +61,7 @@ class Bridge:
         except TimeoutError:
             environ[REFUSAL] = Late
         environ[WHOLE], environ[BODY_BYTES] = body is not None, len(body or b"")
+        environ[ARRIVED_AT] = scope["state"].get(ARRIVED) or time.perf_counter()
         try:
             job = partial(wsgi.call, self.app, environ, body or b"")
             # A refusal that waited for its turn would hold a body which no room counts.

@@ -5,6 +5,7 @@ tests/service/test_connections.py covers each method.
 """
 
 import asyncio
+import time
 from collections import deque
 from typing import cast
 
@@ -107,7 +108,7 @@ class Connection(HttpToolsProtocol):
 
     def on_message_complete(self) -> None:
         if not self.parser.should_upgrade():
-            self.scope["state"][ARRIVED] = True
+            self.scope["state"][ARRIVED] = time.perf_counter()
             super().on_message_complete()
 
     def on_response_complete(self) -> None:

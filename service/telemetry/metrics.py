@@ -30,7 +30,7 @@ class Metrics:
         )
         seconds = Histogram(
             "paceptron_request_seconds",
-            "Time from a whole request to its reply.",
+            "Time from a whole request to its reply, with the wait for its turn.",
             ["route"],
             buckets=SECONDS,
             registry=self._registry,

@@ -19,7 +19,7 @@ METHODS = frozenset({"GET", "HEAD", "POST", "OPTIONS", "PUT", "PATCH", "DELETE"}
 
 def observed(app: WSGIApplication, metrics: Metrics) -> WSGIApplication:
     def observer(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        began = time.perf_counter()
+        began = environ.get(admission.ARRIVED_AT) or time.perf_counter()  # another server does not say
         request_id = environ.get("HTTP_X_REQUEST_ID")
         if not (request_id and REQUEST_ID.fullmatch(request_id)):
             request_id = os.urandom(16).hex()

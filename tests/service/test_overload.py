@@ -3,6 +3,7 @@
 import json
 import socket
 import sys
+import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager
 
@@ -43,6 +44,23 @@ def sent(stack, server, request):
 
 def statuses(server):
     return Counter(line["status"] for line in server.log() if line.get("method") == "POST")
+
+
+def test_a_requests_time_includes_its_wait_in_the_queue_but_not_its_slow_sender(start_server):
+    server = start_server(command=GATED)
+    with ExitStack() as stack:
+        with heavy_thread_held(server):
+            client = sent(stack, server, head(len(ROW), extra=CSV))
+            time.sleep(0.5)
+            began = time.monotonic()
+            client.sendall(ROW)
+            assert server.get("/health/live").status_code == 200  # by when the worker has read the row
+            time.sleep(1.1)
+        (line,) = eventually(lambda: [line for line in server.log() if line.get("method") == "POST"])
+        assert 1000 < line["ms"] < 1000 * (time.monotonic() - began)
+    metrics = server.get("/metrics").text
+    assert 'paceptron_request_seconds_bucket{le="1.0",route="/predict/<name>"} 0.0' in metrics
+    assert 'paceptron_request_seconds_count{route="/predict/<name>"} 1.0' in metrics
 
 
 def test_a_full_queue_refuses_heavy_work_only_and_says_so_until_it_drains(start_server):
