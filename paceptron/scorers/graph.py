@@ -1,7 +1,9 @@
 """An ONNX graph as a scorer. It takes the coded rows as they are, and gives their scores."""
 
+import os
 import threading
 import time
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +11,7 @@ import numpy as np
 
 from paceptron.arrays import Floats, Indices
 from paceptron.errors import InvalidInput
-from paceptron.scorers.session import open_session
+from paceptron.scorers.session import is_loaded, open_session
 from paceptron.scorers.shapley import Walks
 
 INPUT = "rows"
@@ -48,7 +50,7 @@ class Graph:
             starts = range(0, len(X), BLOCK_ROWS)
             blocks: list[Floats] = [self.scores(X[start : start + BLOCK_ROWS]) for start in starts]
             return np.vstack(blocks)
-        session = self._session or self._open()
+        session = self._session or self.open()
         try:
             scores: Floats = session.run(None, {INPUT: X})[0]
         except Exception:  # It has run on other rows, so these are at fault. Its own message may quote them.
@@ -64,7 +66,25 @@ class Graph:
     def _walks(self) -> Walks:
         return Walks(self.background)
 
-    def _open(self) -> Any:
+    def can_open(self) -> bool:
+        """Try, and keep no session. A process that is yet to fork its workers does not even load ONNX Runtime."""
+        if is_loaded() or threading.active_count() > 1:  # a child could then inherit a lock that is held
+            return self._copy_opens()
+        if child := os.fork():
+            return os.waitpid(child, 0)[1] == 0
+        opens = False
+        try:
+            opens = self._copy_opens()
+        finally:
+            os._exit(0 if opens else 1)
+
+    def _copy_opens(self) -> bool:
+        with suppress(Exception):
+            Graph(self.onnx, self.background).open()
+            return True
+        return False
+
+    def open(self) -> Any:
         """Open the session, and time it on this machine."""
         with self._opening:
             if self._session is None:

@@ -1,9 +1,14 @@
 """ONNX Runtime, which is imported only here, and only when a graph first has to run."""
 
 import os
+import sys
 from typing import Any
 
 FATAL_ONLY = 4  # ONNX Runtime's own log may quote a row's values
+
+
+def is_loaded() -> bool:
+    return "onnxruntime" in sys.modules
 
 
 def open_session(graph: bytes) -> Any:

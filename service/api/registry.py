@@ -10,6 +10,7 @@ import orjson
 
 from paceptron.errors import InvalidInput, StoreError, UnknownModel, quoted
 from paceptron.model import Model
+from paceptron.scorers.graph import Graph
 from paceptron.store import Store, artifact
 from service.runtime import admission
 from service.runtime.lanes import Lane
@@ -19,6 +20,14 @@ from service.telemetry.metrics import Metrics
 REFRESH_SECONDS = 1.0
 OLD_VERSIONS_HELD = 4
 MAX_REASON = 600  # characters, so that a log line fits in one write to a pipe
+
+
+def _unopenable(model: Model) -> StoreError:
+    """ONNX Runtime's own message is left out, since it may quote the rows that are stored with a graph."""
+    return StoreError(
+        f"The graph of {model.name} {model.version} cannot be opened: ONNX Runtime is missing, or cannot run it. "
+        f"Install the release that made it, or go back with `paceptron models use {model.name} VERSION`."
+    )
 
 
 class Registry:
@@ -33,6 +42,8 @@ class Registry:
         if not self._models:
             raise StoreError(f"There are no models in {store.folder}. Make them with `paceptron train`.")
         for model in self._models.values():
+            if isinstance(model.scorer, Graph) and not model.scorer.can_open():
+                raise _unopenable(model)
             metrics.loaded(model)
         self._read = lru_cache(OLD_VERSIONS_HELD)(artifact.read)
         self._asked_for: dict[tuple[str, str], Model] = {}  # other versions, since the last look at the store
@@ -86,6 +97,11 @@ class Registry:
 
     def _warm_up(self, model: Model) -> None:
         """A scorer may be slow the first time: a graph loads ONNX Runtime, and starts a session."""
+        if isinstance(model.scorer, Graph):
+            try:
+                model.scorer.open()
+            except Exception:
+                raise _unopenable(model) from None
         with suppress(InvalidInput):
             model.predict(model.report.example["features"])
         self._warm.add(model)
