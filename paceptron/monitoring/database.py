@@ -1,23 +1,28 @@
 """Transactions on SQLite or PostgreSQL. Nothing is imported or opened before the first one."""
 
 import os
+import time
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cached_property
 from typing import Any
 
+from paceptron.errors import PaceptronError
 from paceptron.monitoring import location, tables
-from paceptron.monitoring.drivers import Driver, PostgreSQL, SQLite
-from paceptron.monitoring.errors import Unavailable
+from paceptron.monitoring.drivers import Driver, Link, PostgreSQL, SQLite
+from paceptron.monitoring.errors import DiskFull, Locked, Silent, Unavailable
 
 PATIENCE = 5.0  # seconds to wait for a lock
+REST_SECONDS = 3.0  # for which a server that was silent is not asked again
+TRIAL_BYTES = 2**16
 
 
 class Transaction:
     """Statements mark their parameters with `?`."""
 
-    def __init__(self, connection: Any, placeholder: str) -> None:
-        self._cursor, self._placeholder = connection.cursor(), placeholder
+    def __init__(self, link: Link, placeholder: str) -> None:
+        self._link, self._cursor, self._placeholder = link, link.connection.cursor(), placeholder
 
     def run(self, statement: str, *parameters: object) -> list[tuple[Any, ...]]:
         self._cursor.execute(statement.replace("?", self._placeholder), parameters)
@@ -26,10 +31,15 @@ class Transaction:
     def run_each(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
         self._cursor.executemany(statement.replace("?", self._placeholder), rows)
 
+    @cached_property
+    def origin(self) -> object:
+        """Which database this is. It changes when the database is made anew or restored from a backup."""
+        return self._link.origin()
 
-def _close_all(connections: list[Any]) -> None:
-    while connections:
-        connections.pop().close()
+
+def _close_all(links: list[Link]) -> None:
+    while links:
+        links.pop().close()
 
 
 class Database:
@@ -39,7 +49,9 @@ class Database:
         file = location.sqlite_file(url)
         self._driver: Driver = SQLite(file) if file else PostgreSQL(url)
         self.files = [file] if file else []
-        self._idle: list[Any] = []
+        self.write_trouble: str | None = None  # why a write failed, until one succeeds
+        self._idle: list[Link] = []
+        self._resting_until = 0.0
         weakref.finalize(self, _close_all, self._idle)
 
     def exists(self) -> bool:
@@ -49,71 +61,119 @@ class Database:
     def reading(self) -> AbstractContextManager[Transaction]:
         return self._transaction(writing=False, patience=PATIENCE)
 
-    def writing(self, patience: float = PATIENCE) -> AbstractContextManager[Transaction]:
-        """What is written is durable once the block ends, and undone if it raises."""
-        return self._transaction(writing=True, patience=patience)
+    @contextmanager
+    def writing(self, patience: float = PATIENCE, freeing: bool = False) -> Iterator[Transaction]:
+        """What is written is durable once the block ends, and undone if it raises.
+
+        A write that is `freeing` deletes more than it adds, so it may use the room that is kept for that.
+        """
+        try:
+            with self._transaction(True, patience, freeing) as sql:
+                yield sql
+        except Unavailable as error:
+            if patience >= PATIENCE or not isinstance(error, Locked):
+                self.write_trouble = str(error)
+            raise
+        if not freeing:
+            self.write_trouble = None
+
+    def try_writing(self) -> None:
+        """Write something and take it back, to learn whether `write_trouble` is over."""
+        with self.writing() as sql:
+            sql.run(
+                "INSERT INTO paceptron_layouts VALUES ('trial', ?) "
+                "ON CONFLICT (layout) DO UPDATE SET names = excluded.names",
+                os.urandom(TRIAL_BYTES),
+            )
+        with self.writing(freeing=True) as sql:
+            sql.run("DELETE FROM paceptron_layouts WHERE layout = 'trial'")
 
     @contextmanager
-    def _transaction(self, writing: bool, patience: float) -> Iterator[Transaction]:
-        failure = self._driver.error
+    def _transaction(self, writing: bool, patience: float, freeing: bool = False) -> Iterator[Transaction]:
+        with self._unless_resting():
+            link = self._working_link() or self._new_link()
+            with self._guarding(link):
+                link.begin(writing, patience, freeing)
+                yield Transaction(link, self._driver.placeholder)
+                link.commit(writing, freeing)
+            self._idle.append(link)
+
+    @contextmanager
+    def _unless_resting(self) -> Iterator[None]:
+        """Requests that have queued for a silent server fail at once, rather than wait for it in turn."""
+        if self._resting_until:
+            if time.monotonic() < self._resting_until:
+                raise Silent
+            self._resting_until = time.monotonic() + REST_SECONDS  # while this caller finds out
+        silent = False
         try:
-            connection = self._begun(writing, patience)
-            with _closed_on_error(connection):
-                yield Transaction(connection, self._driver.placeholder)
-                connection.execute("COMMIT")
-            self._idle.append(connection)
-        except failure as error:
-            raise Unavailable(f"The monitoring database {self._driver.trouble(error)}.") from None
+            yield
+        except Silent:
+            silent = True
+            raise
+        finally:
+            self._resting_until = time.monotonic() + REST_SECONDS if silent else 0
 
-    def _begun(self, writing: bool, patience: float) -> Any:
-        connection = self._working_connection() or self._new_connection()
-        with _closed_on_error(connection):
-            self._driver.begin(connection, writing, patience)
-        return connection
+    @contextmanager
+    def _guarding(self, link: Link, is_sound: bool = True) -> Iterator[None]:
+        """A failure undoes the transaction, and the driver's errors come out as ours."""
+        try:
+            yield
+        except BaseException as error:
+            failure = link.failure(error) if isinstance(error, self._driver.error) else error
+            if is_sound and isinstance(failure, Locked | DiskFull) and self._rolled_back(link):
+                self._idle.append(link)  # since opening another may need room too
+            else:
+                link.close()
+            if failure is error:
+                raise
+            raise failure from None
 
-    def _working_connection(self) -> Any:
-        """An idle one, if the server has not restarted since it was used."""
-        with suppress(IndexError, self._driver.error):
-            connection = self._idle.pop()
-            with _closed_on_error(connection):
-                connection.execute("SELECT 1")
-            return connection
-        return None
+    def _rolled_back(self, link: Link) -> bool:
+        with suppress(self._driver.error):
+            link.connection.rollback()
+            return True
+        return False
 
-    def _new_connection(self) -> Any:
-        connection = self._driver.connect()
-        with _closed_on_error(connection):
-            version = self._schema_version(connection)
+    def _working_link(self) -> Link | None:
+        """An idle one, if its file or its server is still there. Those that are not are closed."""
+        while True:
+            try:
+                link = self._idle.pop()
+                with self._guarding(link, is_sound=False):
+                    link.check()
+                return link
+            except IndexError:
+                return None
+            except Silent:
+                raise
+            except PaceptronError:
+                continue
+
+    def _new_link(self) -> Link:
+        link = self._driver.connect()
+        with self._guarding(link, is_sound=False):
+            version = self._schema_version(link)
             if version != tables.VERSION:
                 raise Unavailable(
                     f"The monitoring database has schema {version}, and this release reads {tables.VERSION}. "
                     "Upgrade Paceptron, or name another database in PACEPTRON_DATABASE."
                 )
-        return connection
+        return link
 
-    def _schema_version(self, connection: Any) -> int:
+    def _schema_version(self, link: Link) -> int:
         """The tables are made here if there are none."""
-        sql = Transaction(connection, self._driver.placeholder)
+        sql = Transaction(link, self._driver.placeholder)
         if ("paceptron_schema",) not in sql.run(self._driver.list_tables):
-            self._driver.begin(connection, True, PATIENCE)
+            link.begin(True, PATIENCE, False)
             sql.run(self._driver.lock_schema)
             if ("paceptron_schema",) not in sql.run(self._driver.list_tables):
                 for statement in "CREATE TABLE paceptron_schema (version INTEGER NOT NULL)", *tables.TABLES:
                     sql.run(statement)
                 sql.run("INSERT INTO paceptron_schema VALUES (?)", tables.VERSION)
-            sql.run("COMMIT")
+            link.commit(True, False)
         version: int = sql.run("SELECT MAX(version) FROM paceptron_schema")[0][0]
         return version
-
-
-@contextmanager
-def _closed_on_error(connection: Any) -> Iterator[None]:
-    """Closing a connection also undoes its transaction."""
-    try:
-        yield
-    except BaseException:
-        connection.close()
-        raise
 
 
 def existing_database() -> Database:

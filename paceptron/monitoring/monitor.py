@@ -47,7 +47,8 @@ class Monitor:
             not_random = bool(selection_warnings(model, progress.total, drift))
             latest = Standing(progress.total.broken, feedback.rows, feedback.risk, not_random)
             with suppress(Unavailable), self.database.writing(patience=0.2) as sql:
-                standings.save(sql, key, board.feed.revision, latest)
+                if sql.origin == board.origin:
+                    standings.save(sql, key, board.feed.revision, latest)
         return Status.of(model, TrafficStatus.of(model, drift), feedback, rival, standing.broken)
 
     def compare(self, live: Model, candidate: Model) -> Comparison:

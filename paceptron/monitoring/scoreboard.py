@@ -30,6 +30,7 @@ class Progress(Generic[T]):
     total: T
     block: int  # the last one in `total`
     edits: int  # the feed's. If they have risen since, `total` is of no use
+    origin: object  # the database's. In any other, the same numbers stand for other cases
     page: int = 0  # the last one read, which may have had more blocks added
     pending: int = 0  # cases that there was no time for
 
@@ -38,7 +39,7 @@ class Scoreboard:
     """One reading of a model's feedback, from one snapshot, for which there is time until `deadline`."""
 
     def __init__(self, sql: Transaction, name: str, deadline: float) -> None:
-        self.feed = Feed.read(sql, name)
+        self.feed, self.origin = Feed.read(sql, name), sql.origin
         self._sql, self._deadline = sql, deadline
         self._scored: dict[
             tuple[str, int], tuple[int, Outcomes]
@@ -47,9 +48,10 @@ class Scoreboard:
     def resumed(self, earlier: Progress[T] | None, nothing: T, after_block: int = 0) -> Progress[T]:
         """The earlier progress if the feed has only grown since, or else a fresh start."""
         feed = self.feed
-        if earlier and earlier.edits == feed.edits and earlier.block <= feed.blocks:
+        unedited = earlier and (earlier.origin, earlier.edits) == (self.origin, feed.edits)
+        if earlier and unedited and earlier.block <= feed.blocks:
             return earlier
-        return Progress(nothing, after_block, feed.edits)
+        return Progress(nothing, after_block, feed.edits, self.origin)
 
     def advance(self, progress: Progress[T], step: Callable[..., T], *models: Model) -> Progress[T]:
         """`step` takes the total so far and each model's outcomes on some whole blocks, and gives the next."""
@@ -98,6 +100,8 @@ class Scoreboard:
             for (version, page), (revision, outcomes) in sorted(self._scored.items())
         ]
         with suppress(Unavailable), database.writing(patience=0.2) as sql:
+            if sql.origin != self.origin:
+                return
             sql.run_each(
                 "INSERT INTO paceptron_outcomes VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (model, version, page) "
                 "DO UPDATE SET revision = excluded.revision, scored_at = excluded.scored_at, "

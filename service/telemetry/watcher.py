@@ -31,7 +31,8 @@ class Watcher:
         self.is_on = self._monitor is not None
         self.traffic = Traffic()
         self.overview: Overview | None = None  # as last read
-        self.trouble: str | None = None  # with the database, in the last round
+        self._round_trouble: str | None = None
+        self._logged_trouble: str | None = None
         self._thread: threading.Thread | None = None
         self._starting, self._stopping = threading.Lock(), threading.Event()
 
@@ -40,6 +41,11 @@ class Watcher:
         if self._monitor is None:
             raise Unavailable("Monitoring is off: this service has no database. Set PACEPTRON_DATABASE.")
         return self._monitor
+
+    @property
+    def trouble(self) -> str | None:
+        """What failed in the last round, or else in the last write, whoever made it."""
+        return self._round_trouble or (self._monitor.database.write_trouble if self._monitor else None)
 
     def start(self) -> None:
         """For `before_request`, since the app is made before the fork, which no thread or connection survives."""
@@ -79,6 +85,7 @@ class Watcher:
 
     def _round(self) -> float:
         """Returns the seconds until the next."""
+        self._log_trouble()  # of a request's write, which may be over by the end of this round
         trouble, busy = None, False
         try:
             overview = self._look()  # first, so that a new worker knows of a broken promise at once
@@ -89,14 +96,20 @@ class Watcher:
             busy = any(pending)
             if self._record_traffic() or pending:
                 self._look()
+            if self.monitor.database.write_trouble:
+                self.monitor.database.try_writing()
         except Unavailable as error:
             trouble = str(error)
         except Exception as error:  # whose message may quote a feature's value
             trouble = f"Monitoring failed ({type(error).__name__})."
-        if trouble != self.trouble:
-            log.write("monitoring_failed" if trouble else "monitoring_resumed", {"reason": trouble})
-            self.trouble = trouble
+        self._round_trouble = trouble
+        self._log_trouble()
         return BUSY_ROUND_SECONDS if busy else ROUND_SECONDS
+
+    def _log_trouble(self) -> None:
+        if (trouble := self.trouble) != self._logged_trouble:
+            log.write("monitoring_failed" if trouble else "monitoring_resumed", {"reason": trouble})
+            self._logged_trouble = trouble
 
     def _look(self) -> Overview:
         database = self.monitor.database

@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psycopg
@@ -25,6 +27,9 @@ class Cluster:
         if self.user:
             shutil.chown(self.folder, self.user)
         self._run("initdb", "--no-sync", "--auth=trust", "--username=tests", "--encoding=UTF8", "--locale=C")
+        (self.folder / "data/pg_hba.conf").write_text(
+            "local all guarded scram-sha-256\nlocal all all trust\n"
+        )
         self.start()
 
     def _run(self, program, *arguments):
@@ -42,10 +47,40 @@ class Cluster:
         self.stop()
         shutil.rmtree(self.folder)
 
+    @contextmanager
+    def frozen(self, *only):
+        """With all of its processes stopped, or only those with these ids."""
+        master = int((self.folder / "data/postmaster.pid").read_text().split()[0])
+        stopped = list(only or [master])
+        try:
+            _signal(stopped, signal.SIGSTOP)
+            if not only:
+                stopped += map(int, Path(f"/proc/{master}/task/{master}/children").read_text().split())
+                _signal(stopped, signal.SIGSTOP)
+            yield
+        finally:
+            _signal(stopped, signal.SIGCONT)
+
+    def url(self, database="postgres", user="tests"):
+        return f"postgresql://{user}:{PASSWORD}@/{database}?host={self.folder}"
+
+    def run(self, statement):
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(statement)
+
+    def new_database(self, encoding="UTF8"):
+        self.schemas += 1
+        self.run(f"CREATE DATABASE test_{self.schemas} TEMPLATE template0 ENCODING '{encoding}'")
+        return self.url(f"test_{self.schemas}")
+
     def new_url(self):
         """With an empty schema of its own, which is far quicker to make than a database."""
         self.schemas += 1
-        url = f"postgresql://tests:{PASSWORD}@/postgres?host={self.folder}"
-        with psycopg.connect(url, autocommit=True) as connection:
-            connection.execute(f"CREATE SCHEMA test_{self.schemas}")
-        return f"{url}&options=-csearch_path%3Dtest_{self.schemas}"
+        self.run(f"CREATE SCHEMA test_{self.schemas}")
+        return f"{self.url()}&options=-csearch_path%3Dtest_{self.schemas}"
+
+
+def _signal(processes, number):
+    for process in processes:
+        with suppress(ProcessLookupError):
+            os.kill(process, number)
