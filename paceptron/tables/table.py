@@ -70,7 +70,7 @@ class Table(ABC):
             return []
         return [
             "The file is not UTF-8, so it was read as Windows-1252. If its letters come out wrong, name its "
-            "encoding, such as cp1250, with the `encoding` option (--encoding, or ?encoding= over HTTP)."
+            "encoding, such as cp1250, with the `encoding` option."
         ]
 
     def warnings(self) -> list[str]:

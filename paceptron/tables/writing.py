@@ -11,7 +11,8 @@ ANSWER_FIELDS = ("prediction", "confidence", "prediction_set", "warnings")
 
 # Some spreadsheets look past spaces and control characters, and take the full-width signs too.
 _FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f]*[-+=@\uff0d\uff0b\uff1d\uff20]")
-_SIGNED_NUMBER = re.compile(r"[-+]\d+(\.\d+)?([eE][-+]?\d+)?", re.ASCII)
+# A signed number is no formula, and nor are signs with nothing to work on, such as the labels + and -, or their set.
+_HARMLESS = re.compile(r"[-+]\d+(\.\d+)?([eE][-+]?\d+)?|[-+][-+/|]*", re.ASCII)
 # A spreadsheet that splits at semicolons or tabs does not see our quotes, and starts a cell after each.
 _INNER_START = re.compile(r'([;\t\n][\s\x00-\x1f"]*+)([-+=@\uff0d\uff0b\uff1d\uff20])?')
 _NESTED = frozenset({"explanation", "probabilities", "digits"})
@@ -57,7 +58,7 @@ def _cell(value: Any) -> Any:
         return str(value).lower() if isinstance(value, bool) else value
     if value.isalnum():
         return value
-    if _FORMULA.match(value) and not _SIGNED_NUMBER.fullmatch(value):
+    if _FORMULA.match(value) and not _HARMLESS.fullmatch(value):
         value = "'" + value
     # Before Python 3.13, a lone carriage return may go unquoted and start a row.
     return _INNER_START.sub(_guarded, value.replace("\r\n", "\n").replace("\r", "\n"))

@@ -35,6 +35,43 @@ def test_values_and_ids_are_exact(options):
     assert rows.ids == [str(2**62), None, "5"]
 
 
+@pytest.mark.parametrize(
+    ("index", "ids"),
+    [
+        (pd.RangeIndex(101, 104, name="id"), ["101", "102", "103"]),
+        (pd.RangeIndex(3, name="customer_id"), ["0", "1", "2"]),
+        (pd.RangeIndex(9, 0, -3), ["9", "6", "3"]),
+        (pd.RangeIndex(3), None),
+    ],
+)
+def test_consecutive_ids_are_read_from_pandas_metadata(index, ids):
+    assert read(pd.DataFrame({"a": 1, "b": 2, "c": 3}, index).to_parquet()).ids == ids
+
+
+def test_consecutive_ids_follow_their_rows_and_are_dropped_once_they_no_longer_fit():
+    frame = pd.DataFrame({"a": range(9000), "b": 2, "c": 3}, pd.RangeIndex(5, 9005, name="id"))
+    rows = read(frame.to_parquet(row_group_size=700))
+    assert list(map(int, rows.ids)) == (rows.X[:, 0] + 5).tolist()
+    assert read(parquet(pa.Table.from_pandas(frame).slice(10))).ids is None
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        b"\x05\xc8\x01\x02",  # field 100, a number
+        b"\x08\xff\xff\x01\x03abc",  # the field that the format reserves for extensions
+        b"\x0a\xc8\x01\x25\x02\x04",  # a set of two numbers
+        b"\x0b\xc8\x01\x01\x85\x01k\x02",  # a map of one text to a number
+    ],
+)
+def test_fields_that_a_writer_adds_to_the_footer_are_passed_over(field):
+    plain = parquet(ROWS)
+    size = int.from_bytes(plain[-8:-4], "little") + len(field)
+    extended = plain[:-9] + field + b"\x00" + size.to_bytes(4, "little") + b"PAR1"
+    assert pq.read_table(io.BytesIO(extended)).num_rows == 3
+    assert read(extended).X.tolist() == read(plain).X.tolist()
+
+
 def test_a_stored_index_is_the_id():
     assert read(pd.DataFrame({"a": 1, "b": 2, "c": 3}, ["x", "y"]).to_parquet()).ids == ["x", "y"]
 

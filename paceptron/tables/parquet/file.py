@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import Any, BinaryIO
 
 import numpy as np
+import orjson
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from paceptron.errors import Unreadable
+from paceptron.errors import InvalidInput, Unreadable
 from paceptron.limits import Limits
 from paceptron.tables.grid import Source
 from paceptron.tables.numbers import Numbers
@@ -27,14 +27,40 @@ def parquet_table(source: Source, limits: Limits, decimal: str | None) -> TypedT
         sizes = checked_sizes(file, limits)
         parquet = pq.ParquetFile(file)
         names = parquet.schema_arrow.names
-    # An index that pandas stored goes first and has no name, as in its CSV.
+        ranges = _range_indexes(parquet.schema_arrow.metadata or {}, sizes.rows)
+    if not names:
+        raise InvalidInput("Expected at least one column of data, got none.")
+    ranges = [(name, values) for name, values in ranges if name not in names]
+    names += [name for name, _ in ranges]
+    # An index that pandas stored with no name goes first, as in its CSV.
     order = sorted(range(len(names)), key=lambda index: not _PANDAS_INDEX.fullmatch(names[index]))
     header = ["" if _PANDAS_INDEX.fullmatch(names[index]) else names[index] for index in order]
     # Read as a dictionary, a long text that many rows share takes its room only once.
     as_dictionaries = [index for index, longest in enumerate(sizes.longest_deltas) if not longest]
     options = {"metadata": parquet.metadata, "read_dictionary": as_dictionaries}
-    batches = partial(_batches, source, options, order, sizes, limits)
+
+    def batches(rows: int) -> Iterator[Columns]:
+        start = 0
+        for columns in _batches(source, options, sizes, limits, rows):
+            end = start + len(columns[0])
+            columns += [typed_column(values[start:end]) for _, values in ranges]
+            yield [columns[index] for index in order]
+            start = end
+
     return TypedTable(header, len(header), sizes.rows, batches, limits, decimal)
+
+
+def _range_indexes(metadata: dict[bytes, bytes], rows: int) -> list[tuple[str, range]]:
+    """pandas writes an index of evenly spaced numbers as a range in the metadata, with no column.
+
+    Its default index is left out, and so is one that no longer fits because another tool has dropped rows.
+    """
+    for index in orjson.loads(metadata.get(b"pandas", b"{}")).get("index_columns", ()):
+        if isinstance(index, dict) and index["kind"] == "range":
+            values, name = range(index["start"], index["stop"], index["step"]), index["name"]
+            if len(values) == rows and (name is not None or values != range(rows)):
+                return [("__index_level_0__" if name is None else str(name), values)]
+    return []
 
 
 @contextmanager
@@ -49,15 +75,15 @@ def _opened(source: Source) -> Iterator[BinaryIO]:
 
 
 def _batches(
-    source: Source, options: dict[str, Any], order: list[int], sizes: Sizes, limits: Limits, rows: int
-) -> Iterator[Columns]:
+    source: Source, options: dict[str, Any], sizes: Sizes, limits: Limits, rows: int
+) -> Iterator[list[Sequence[str]]]:
     most_rows = max(1, _MAX_BATCH_BYTES // (sum(sizes.longest_deltas) + sizes.fixed_row_bytes + 1))
     characters = count = 0
     with _opened(source) as file:
         parquet = pq.ParquetFile(file, buffer_size=_BUFFER, pre_buffer=False, **options)
         for batch in parquet.iter_batches(min(rows, most_rows), use_threads=False):
             batch.validate(full=True)
-            columns = [_cells(batch.column(index)) for index in order]
+            columns = list(map(_cells, batch.columns))
             characters += sum(sum(map(len, cells)) for cells in columns if not isinstance(cells, Numbers))
             check_size(characters, limits)
             count += batch.num_rows

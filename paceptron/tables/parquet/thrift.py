@@ -5,15 +5,14 @@ Damage is a `ValueError` or a `LookupError`.
 
 from typing import Any, BinaryIO
 
-TRUE, FALSE, BYTE, I16, I32, I64, DOUBLE, BINARY, LIST = range(1, 10)
-STRUCT = 12
+TRUE, FALSE, BYTE, I16, I32, I64, DOUBLE, BINARY, LIST, SET, MAP, STRUCT, UUID = range(1, 14)
 
 # By number and type, since Thrift passes over a field that has another type than it expects.
 Struct = dict[tuple[int, int], Any]
 
-_MAX_DEPTH, _MAX_FIELD, _MAX_INTEGER_BYTES = 12, 64, 10
+_MAX_DEPTH, _MAX_INTEGER_BYTES = 12, 10
 _LONG_LIST = 15  # says that the length follows
-_SIZES = {TRUE: 1, FALSE: 1, BYTE: 1, DOUBLE: 8}
+_SIZES = {TRUE: 1, FALSE: 1, BYTE: 1, DOUBLE: 8, UUID: 16}
 
 
 def read_struct(file: BinaryIO, depth: int = 0) -> Struct:
@@ -25,8 +24,8 @@ def read_struct(file: BinaryIO, depth: int = 0) -> Struct:
         if not kind:
             return fields
         field = field + step if step else _signed(file)
-        if (field, kind) in fields or not 0 < field <= _MAX_FIELD:
-            raise ValueError("a field comes twice, or is none of Parquet's")
+        if (field, kind) in fields or not -(2**15) <= field < 2**15:  # a writer may add fields of its own
+            raise ValueError("a field comes twice, or its number is over 16 bits")
         # Outside a list, a truth value is all in its type.
         fields[field, kind] = None if kind in (TRUE, FALSE) else _value(file, kind, depth + 1)
 
@@ -38,7 +37,11 @@ def _value(file: BinaryIO, kind: int, depth: int) -> Any:
         raise ValueError("nested too deeply")
     if kind == STRUCT:
         return read_struct(file, depth)
-    if kind == LIST:
+    if kind == MAP:
+        length = _unsigned(file)
+        kinds = divmod(file.read(1)[0], 16) if length else ()
+        return [_value(file, kind, depth + 1) for _ in range(length) for kind in kinds]
+    if kind in (LIST, SET):
         length, kind = divmod(file.read(1)[0], 16)
         return [
             _value(file, kind, depth + 1) for _ in range(_unsigned(file) if length == _LONG_LIST else length)
