@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from paceptron.model import Answers, Model
     from paceptron.store import load
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 __all__ = [
     "Answers",
     "InvalidInput",

@@ -1,6 +1,7 @@
 """Options that several subcommands share."""
 
 import argparse
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
 
 DEFAULT_PROBABILITY = 0.05
 READING = ("encoding", "sheet", "decimal")
+# A user's text is in quotes. It is matched too, so that whatever it holds stays as it is.
+OPTION_OR_QUOTE = re.compile(r"""`(?P<option>[a-z_]+)`|(?<!\w)(['"])(?:\\.|(?!\2).)*\2""")
 
 
 class Once(argparse.Action):
@@ -25,6 +28,11 @@ class Once(argparse.Action):
 
 def as_flag(option: str) -> str:
     return "--" + option.replace("_", "-")
+
+
+def with_flags(note: str) -> str:
+    """A note of the library's, which names an option as `group`, with each option as a flag."""
+    return OPTION_OR_QUOTE.sub(lambda found: as_flag(found["option"]) if found["option"] else found[0], note)
 
 
 def probability(text: str) -> float:
@@ -106,6 +114,16 @@ def add_promises(parser: argparse.ArgumentParser) -> None:
     add_delta(parser)
     parser.add_argument(
         "--stage", action="store_true", help="store it as the candidate, and leave the live version"
+    )
+
+
+def add_expect_missing(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--expect-missing",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="a missing value is ordinary in this column, and draws no warning; may be repeated",
     )
 
 

@@ -9,7 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import paceptron
-from paceptron_cli.arguments import READING, add_delta, add_group, add_labels, add_reading, keywords
+from paceptron_cli.arguments import (
+    READING,
+    add_delta,
+    add_group,
+    add_labels,
+    add_reading,
+    keywords,
+    with_flags,
+)
 
 EXAMPLE = "paceptron evaluate tumor clinic.csv --target diagnosis --check"
 
@@ -59,7 +67,7 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         f"Risk bound  {report['risk_bound']:.4f} {chance} "
         f"({report['bound_errors']:,} wrong in the {report['bound_rows']:,} rows that count)"
     )
-    yield from (f"            {caveat}" for caveat in report["caveats"])
+    yield from (f"            {with_flags(caveat)}" for caveat in report["caveats"])
     yield f"Promised    {report['promised_risk']:.4f} at most, when the version was made"
     yield f"Coverage    {report['coverage']:.4f} of prediction sets hold the true class"
     yield f"One label   {report['single_label_share']:.4f} of prediction sets"
@@ -90,7 +98,8 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         if report[key]:
             yield f"\n{title}"
             yield from (
-                textwrap.fill(text, 100, initial_indent="- ", subsequent_indent="  ") for text in report[key]
+                textwrap.fill(with_flags(text), 100, initial_indent="- ", subsequent_indent="  ")
+                for text in report[key]
             )
 
 

@@ -7,7 +7,15 @@ The model is stored as an ONNX graph, so the service never unpickles it. An .onn
 import argparse
 from pathlib import Path
 
-from paceptron_cli.arguments import READING, Once, add_labels, add_promises, add_reading, keywords
+from paceptron_cli.arguments import (
+    READING,
+    Once,
+    add_expect_missing,
+    add_labels,
+    add_promises,
+    add_reading,
+    keywords,
+)
 from paceptron_cli.summary import print_release
 
 EXAMPLE = "paceptron import churn model.joblib --data held_out.csv --target churned"
@@ -35,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a column to pass over, for a model that has no column names; may be repeated",
     )
     add_labels(parser)
+    add_expect_missing(parser)
     add_promises(parser)
     add_reading(parser)
 
@@ -43,6 +52,16 @@ def run(args: argparse.Namespace) -> None:
     from paceptron.learning.importing.job import imported
 
     options = keywords(
-        args, "models", "stage", "group", "ignore", "recall", "epsilon", "delta", "label", *READING
+        args,
+        "models",
+        "stage",
+        "group",
+        "ignore",
+        "expect_missing",
+        "recall",
+        "epsilon",
+        "delta",
+        "label",
+        *READING,
     )
     print_release(imported(args.name, args.file, args.data, args.target, **options))

@@ -18,6 +18,7 @@ from paceptron_cli.arguments import (
     keywords,
     probability,
     whole_number,
+    with_flags,
 )
 from paceptron_cli.columns import aligned
 from paceptron_cli.summary import models_flag
@@ -93,12 +94,13 @@ def _versions(store: "Store", name: str) -> Iterator[tuple[str, ...]]:
     with suppress(PaceptronError):  # The list is how a user finds a version to go back to.
         marks[store.live_version(name)] = "*"
     for version, folder in store.versions(name).items():
+        place = "store" if folder.resolve().is_relative_to(store.folder.resolve()) else "shipped"
         try:
-            report = artifact.read(folder, with_estimator=True).report
-            about = report.trained_at, report.algorithm, f"{report.test_score:.4f}"
+            model = artifact.read(folder, with_estimator=True)
+            about = model.report.trained_at, model.report.algorithm, f"{model.report.test_score:.4f}"
+            place = "shipped" if model.is_shipped else place
         except StoreError:
             about = "damaged or too new", "", ""
-        place = "store" if folder.resolve().is_relative_to(store.folder.resolve()) else "shipped"
         yield name, version, marks.get(version, ""), *about, place
 
 
@@ -118,7 +120,7 @@ def _promote(store: "Store", args: argparse.Namespace) -> int:
     ):  # Each version reads it, even from a pipe.
         result = promote(args.name, data, args.target, **options)
     for warning in result.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+        print(f"warning: {with_flags(warning)}", file=sys.stderr)
     print(*_outcome(args.name, result, models_flag(args.models or "models")), sep="\n")
     return 0 if result.promoted else 1
 

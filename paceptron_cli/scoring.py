@@ -13,10 +13,11 @@ from paceptron.inputs.form import Block, Input
 from paceptron.limits import OFFLINE
 from paceptron.model import Model
 from paceptron.model.answers import Record
+from paceptron.scorers.graph import NO_SCORE
 from paceptron.tables.names import counted, listed
 from paceptron.tables.options import ReadOptions
 from paceptron.tables.writing import ANSWER_FIELDS, flattened
-from paceptron_cli.arguments import as_flag
+from paceptron_cli.arguments import as_flag, with_flags
 from paceptron_cli.files import InputFile
 
 BLOCK_ROWS = 4096
@@ -63,7 +64,7 @@ class Job:
             lines = listed(remarks["skipped_lines"], total=remarks["skipped_count"])
             yield f"Skipped, as not data: {lines}."
         for note in remarks.get("notes", ()):
-            yield f"{self.file.name}: {note}"
+            yield f"{self.file.name}: {with_flags(note)}"
 
     def _answers(self) -> Iterator[list[Record]]:
         if self._input is None:
@@ -95,7 +96,10 @@ class Job:
             (row or 0) - block.first_row: "; ".join([str(fault) for fault in faults][:3])
             for row, faults in groupby(block.faults, lambda fault: fault.row)
         }
-        sound = np.delete(block.X, list(errors), axis=0)
+        valid = np.delete(np.arange(len(block.X)), list(errors))
+        scored = self._model.can_score(block.X[valid])
+        errors |= {row: f"row {block.first_row + row}: {NO_SCORE}" for row in valid[~scored].tolist()}
+        sound = block.X[valid[scored]]
         answers = chain.from_iterable(self._answered(sound) if len(sound) else ())
         records: list[Record] = [
             {"error": errors[row]} if row in errors else next(answers) for row in range(len(block.X))

@@ -11,7 +11,17 @@ if TYPE_CHECKING:
     from paceptron.learning.recipe import Recipe
 
 SHIPPED = ("digit", "tumor")
-TABLE_OPTIONS = ("ignore", "categorical", "numeric", "missing", "group", "time", "test", *READING)
+TABLE_OPTIONS = (
+    "ignore",
+    "categorical",
+    "numeric",
+    "missing",
+    "group",
+    "time",
+    "test",
+    "expect_missing",
+    *READING,
+)
 
 
 def table_flags(args: argparse.Namespace) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from paceptron.errors import quoted
+from paceptron_cli.arguments import with_flags
 
 if TYPE_CHECKING:
     from paceptron.guarantees.release import Release
@@ -18,7 +19,7 @@ def print_release(release: "Release", assumptions: bool = True) -> None:
     model, report = release.model, release.model.report
     state = "is the candidate" if release.staged else "is live"
     lines = [*_scores(report), *_promises(report.guarantee), *_method(report), *_against_previous(release)]
-    lines += [f"warning: {warning}" for warning in _warnings(report)]
+    lines += [f"warning: {with_flags(warning)}" for warning in _warnings(report)]
     if report.notice:
         lines.append(f"note: {report.notice}")
     if routine := len(set(report.notes) - set(report.warnings)):
@@ -53,7 +54,7 @@ def _scores(report: "Report") -> Iterator[str]:
 def _promises(guarantee: "Guarantee") -> Iterator[str]:
     chance = f"with probability {1 - guarantee.delta:.10g}"
     yield f"risk bound           {guarantee.risk_bound:.4f}, {chance}"
-    yield from (f"warning: {caveat}" for caveat in guarantee.caveats)
+    yield from (f"warning: {with_flags(caveat)}" for caveat in guarantee.caveats)
     if recall := guarantee.recall:
         yield f"promised recall      {recall.at_least:g} for {quoted(recall.label)}, {chance}"
         if recall.false_alarms is not None:

@@ -9,7 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from paceptron.errors import SettingError
-from paceptron_cli.arguments import DEFAULT_PROBABILITY, add_delta, add_epsilon, add_table, whole_number
+from paceptron_cli.arguments import (
+    DEFAULT_PROBABILITY,
+    add_delta,
+    add_epsilon,
+    add_table,
+    whole_number,
+    with_flags,
+)
 from paceptron_cli.columns import aligned
 from paceptron_cli.sources import SHIPPED, source, table_flags
 
@@ -88,4 +95,4 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         print(json.dumps({"name": args.name, **figures, "notes": notes}, indent=2))
     else:
-        print(_text(figures), *(f"note: {note}" for note in notes), sep="\n")
+        print(_text(figures), *(f"note: {with_flags(note)}" for note in notes), sep="\n")

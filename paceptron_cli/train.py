@@ -11,7 +11,15 @@ from functools import partial
 from pathlib import Path
 
 from paceptron.errors import SettingError
-from paceptron_cli.arguments import Once, add_promises, add_table, keywords, probability, whole_number
+from paceptron_cli.arguments import (
+    Once,
+    add_expect_missing,
+    add_promises,
+    add_table,
+    keywords,
+    probability,
+    whole_number,
+)
 from paceptron_cli.sources import SHIPPED, source
 from paceptron_cli.summary import print_assumptions, print_release
 
@@ -47,6 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--held-out", type=probability, metavar="SHARE", help="default: 0.1 to 0.4, as the promises need"
     )
+    add_expect_missing(parser)
     add_promises(parser)
 
 
@@ -57,7 +66,18 @@ def run(args: argparse.Namespace) -> None:
     if args.data and len(args.names) != 1:
         raise SettingError("A table trains one model: paceptron train NAME --data FILE --target COLUMN.")
     sources = {name: source(check_name(name), args) for name in args.names or SHIPPED}
-    options = keywords(args, "models", "stage", "algorithm", "held_out", "recall", "epsilon", "delta", "seed")
+    options = keywords(
+        args,
+        "models",
+        "stage",
+        "algorithm",
+        "held_out",
+        "expect_missing",
+        "recall",
+        "epsilon",
+        "delta",
+        "seed",
+    )
     if args.recall and len(sources) > 1:
         raise SettingError(
             "--recall is for one model. Name it, as in: paceptron train tumor --recall malignant=0.9."

@@ -10,7 +10,7 @@ from paceptron.arrays import Floats
 ASSUMPTIONS = (
     "Future rows are drawn independently from the same population as the held-out rows, with the same mix of "
     "classes, and are measured in the same way.",
-    "Rows from other writers, clinics or instruments, and all pictures, are not drawn that way, and nothing is "
+    "Rows that come from another source, or are gathered in another way, are not drawn like that, and nothing is "
     "promised for them.",
     "The held-out rows played no part in fitting or choosing the model. Training again until the score looks "
     "good voids the bounds.",
@@ -49,16 +49,20 @@ def misses_allowed(rows: int, epsilon: float, delta: float) -> int:
     return int(np.count_nonzero(binom.cdf(np.arange(rows), rows, epsilon) <= delta)) - 1
 
 
-def set_threshold(scores: Floats, epsilon: float, delta: float) -> tuple[float, float]:
+def set_threshold(
+    scores: Floats, epsilon: float, delta: float, sure: int | None = None
+) -> tuple[float, float]:
     """A threshold for one class's prediction sets, and the epsilon that it promises.
 
     `scores` are those of independent held-out rows of the class. With probability 1 - delta, at most the
     returned epsilon of its future rows score below the threshold (a binomial tolerance limit). That is the
     epsilon asked for, unless there are too few rows for it.
+
+    Where only `sure` of the rows are known to be held out, the others can lower the threshold but not raise it.
     """
-    n = len(scores)
-    if n == 0:
+    if not len(scores):
         return math.inf, 1.0
+    n = len(scores) if sure is None else int(sure)
     allowed = misses_allowed(n, epsilon, delta)
     if allowed < 0:
         return float(scores.min()), risk_bound(0, n, delta)

@@ -53,8 +53,9 @@ def certify(held_out: HeldOut, temperature: float, promises: Promises) -> Certif
         rule = replace(rule, favoured=np.array([recall.index]), trigger=np.array([least - ROUNDING]))
 
     predicted = rule.predicted(held_out.scores)
-    bounds = [_risk_bound(log_p[s.rows], y[s.rows], predicted[s.rows], promises) for s in held_out.samples]
-    rows = held_out.samples[int(np.argmax(bounds))].rows
+    counted = [sample.worst_case(predicted != y) for sample in held_out.samples]
+    bounds = [_risk_bound(log_p[rows], y[rows], predicted[rows], promises) for rows in counted]
+    rows = counted[int(np.argmax(bounds))]
     log_p, y, predicted = log_p[rows], y[rows], predicted[rows]
     matrix = figures.confusion_matrix(y, predicted, len(held_out.classes))
     errors = int(np.count_nonzero(predicted != y))
@@ -92,10 +93,16 @@ def both_readings(samples: Sequence[Sample], bounds: Sequence[float]) -> list[st
 def _thresholds(held_out: HeldOut, log_p: Floats, promises: Promises) -> tuple[Floats, Floats]:
     """For each class, the lowest threshold and the weakest epsilon that any sample gives."""
     thresholds, epsilons = np.full(len(held_out.classes), np.inf), np.zeros(len(held_out.classes))
-    for rows in (sample.rows for sample in held_out.samples if sample.independent):
+    for sample in (sample for sample in held_out.samples if sample.independent):
+        labels, sure = (
+            held_out.y[sample.rows],
+            np.bincount(held_out.y[sample.sure_rows], minlength=len(epsilons)),
+        )
         for index in range(len(held_out.classes)):
-            own = [] if index in held_out.unlearned else rows[held_out.y[rows] == index]
-            threshold, epsilon = set_threshold(log_p[own, index], promises.epsilon, promises.delta)
+            own = [] if index in held_out.unlearned else sample.rows[labels == index]
+            threshold, epsilon = set_threshold(
+                log_p[own, index], promises.epsilon, promises.delta, sure[index]
+            )
             thresholds[index], epsilons[index] = (
                 min(thresholds[index], threshold),
                 max(epsilons[index], epsilon),

@@ -21,7 +21,10 @@ FRESH_ROWS = (
     "This file's rows are the held-out rows here. If the model was trained or chosen on any of them, the "
     "bounds are void and the accuracy is too high. "
 )
-NOTICED = "Only rows that equal a fitted row exactly are noticed, and left out."
+NOTICED = (
+    "Only rows that equal a fitted row exactly are noticed, and left out. Where new rows often do so by chance, "
+    "a small part of the training table is noticed only by its ids."
+)
 NOT_NOTICED = "This version keeps no record of its rows, so that cannot be told from the file."
 
 
@@ -35,7 +38,8 @@ class Promise:
     fails: Mask
 
     def counts(self, sample: Sample) -> tuple[int, int]:
-        concerned = sample.rows[self.concerns[sample.rows]]
+        rows = sample.worst_case(self.fails)
+        concerned = rows[self.concerns[rows]]
         return int(self.fails[concerned].sum()), len(concerned)
 
     def bounds(self, samples: list[Sample], delta: float) -> list[float]:
@@ -97,7 +101,7 @@ def measure(model: Model, evidence: Evidence, delta: float) -> dict[str, Any]:
         "notice": model.report.notice,
         "rows": len(y),
         "bad_rows": data.bad_rows,
-        "fitted_rows": int(evidence.fitted.sum()),
+        "fitted_rows": int(evidence.overlap.fitted.sum()),
         "errors": int(wrong.sum()),
         "accuracy": float(1 - wrong.mean()),
         "balanced_accuracy": figures.balanced_accuracy(matrix),

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from paceptron.arrays import Mask
 from paceptron.guarantees.independence import Cases, Sample, find_cases
 from paceptron.inputs.dataset import Dataset
 from paceptron.inputs.labelled import read_labelled
 from paceptron.inputs.sources import Data
 from paceptron.model import Model
+from paceptron.model.fitted import Overlap
 from paceptron.model.schema import Label, Schema
 from paceptron.tables.options import ReadOptions
 
@@ -20,21 +20,32 @@ LabelOption = Mapping[Label, Label] | Sequence[str] | str
 class Evidence:
     data: Dataset
     cases: Cases
-    fitted: Mask  # the rows that the version was fitted on
-    perhaps_fitted: Mask  # those, and any that it may have been
+    overlap: Overlap
     warnings: list[str]
 
     @property
     def samples(self) -> list[Sample]:
-        return fresh_samples(self.cases, self.fitted, self.perhaps_fitted)
+        return fresh_samples(self.cases, self.overlap)
 
 
-def fresh_samples(cases: Cases, fitted: Mask, perhaps_fitted: Mask) -> list[Sample]:
-    """Each way to count the rows that were not fitted on. Where that is in doubt, both ways count."""
-    samples = cases.samples(~fitted)
-    if (perhaps_fitted & ~fitted).any():
-        strict = cases.samples(~perhaps_fitted)[0]
-        samples.append(Sample(strict.rows, "only rows that equal no fitted row", refutes=False))
+def fresh_samples(cases: Cases, overlap: Overlap) -> list[Sample]:
+    """Each way to count the rows that were not fitted on. Where that is in doubt, every way counts."""
+    samples = cases.samples(~overlap.fitted)
+    if overlap.doubtful.any():
+        reading = "a row that may have been fitted on only where it fails"
+        return samples + [
+            Sample(
+                sample.rows,
+                reading,
+                sample.independent,
+                refutes=False,
+                doubtful=overlap.doubtful[sample.rows],
+            )
+            for sample in cases.samples(~overlap.fitted | overlap.doubtful)
+        ]
+    if (overlap.perhaps & ~overlap.fitted).any():
+        strict = cases.samples(~overlap.perhaps)[0]
+        samples.append(Sample(strict.rows, "none of the rows that may have been fitted on", refutes=False))
     return samples
 
 
@@ -66,11 +77,17 @@ def read_evidence(
         keep_going=keep_going,
         advance=advance,
     )
-    cases, fitted = find_cases(rows), model.fitted_on(rows.X)
+    cases, overlap = find_cases(rows), model.overlap(rows.X, rows.labels, rows.ids)
     warnings = [*rows.warnings, *cases.notes]
-    if fitted.any():
+    if (fitted := overlap.fitted).any():
         warnings.append(
             f"Version {model.version} was fitted on {fitted.sum():,} of these {len(fitted):,} rows. "
             "It is too easily right on those, so they count in no bound or test."
         )
-    return Evidence(rows, cases, fitted, model.perhaps_fitted_on(rows.X), warnings)
+    if overlap.doubtful.any():
+        warnings.append(
+            f"Version {model.version} was fitted on some of {overlap.doubtful.sum():,} rows that cannot be told from "
+            "new cases with the same features. Each counts only where it is against the version, which keeps the "
+            "bounds true but makes them loose. For tight ones, give only rows that it never saw."
+        )
+    return Evidence(rows, cases, overlap, warnings)

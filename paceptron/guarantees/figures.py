@@ -59,6 +59,6 @@ def neglected_classes(matrix: Indices, classes: tuple[Label, ...]) -> list[str]:
     if len(neglected) > len(listed):
         listed.append(f"and {len(neglected) - len(listed)} more")
     return [
-        f"Hardly ever predicted: {', '.join(listed)}. If such a class matters, --recall CLASS=R promises to find "
+        f"Hardly ever predicted: {', '.join(listed)}. If such a class matters, `recall` promises to find "
         "a share of it, at the cost of false alarms."
     ]

@@ -91,15 +91,20 @@ def _on_table(
     for model in candidate, live:
         schema = replace(model.schema, classes=classes, class_aliases=dict(aliases))
         evidence.append(read_evidence(model, data, target, schema=schema, **reading))
-        rows = evidence[-1].data
-        right.append(model.is_right(rows.X, [classes[index] for index in rows.y]))
+        right.append(model.is_right(evidence[-1].data.X, evidence[-1].data.labels))
     one, other = evidence
-    samples = fresh_samples(one.cases, one.fitted | other.fitted, one.perhaps_fitted | other.perhaps_fitted)
-    comparisons = [Comparison.of(right[0][s.rows], right[1][s.rows]) for s in samples if s.independent]
+    samples = [
+        sample for sample in fresh_samples(one.cases, one.overlap | other.overlap) if sample.independent
+    ]
+    counted = [sample.worst_case(fails=right[1] & ~right[0]) for sample in samples]
+    comparisons = [
+        replace(Comparison.of(right[0][rows], right[1][rows]), is_worst_case=sample.doubtful is not None)
+        for sample, rows in zip(samples, counted, strict=True)
+    ]
     warnings = [*one.warnings, *other.warnings]
     if one.data.groups is None and (columns := one.data.repeated_id_columns):
         warnings.append(
-            f"The test may be too easy: ids repeat in {listed(columns)}. Name that column with --group."
+            f"The test may be too easy: ids repeat in {listed(columns)}. Name that column with `group`."
         )
     warnings += [
         f"Version {model.version} keeps no record of its rows. If it was fitted on some of these, that favours it."

@@ -10,7 +10,8 @@ import numpy as np
 
 from paceptron.arrays import Floats, Indices, Mask
 from paceptron.inputs.dataset import Dataset
-from paceptron.model.fitted import row_hashes
+from paceptron.model.cells import case_id
+from paceptron.model.fitted import earlier_equals, row_hashes
 
 # With fewer distinct rows than this, their counts may share a factor by chance.
 MIN_ROWS_TO_SEE_COPIES = 20
@@ -24,6 +25,19 @@ class Sample:
     reading: str  # how they were counted, in words
     independent: bool = True  # if not, they can only raise a risk bound
     refutes: bool = True  # whether they stand for the rows as they were given, and so can refute a promise
+    doubtful: Mask | None = None  # for each of `rows`, whether the model may have been fitted on it
+
+    @property
+    def sure_rows(self) -> Indices:
+        return self.rows if self.doubtful is None else self.rows[~self.doubtful]
+
+    def worst_case(self, fails: Mask) -> Indices:
+        """The rows to count, given which rows of the table fail.
+
+        A doubtful row counts only if it fails. Adding a failure or dropping a success can only raise a
+        Clopper-Pearson limit, so the limit is then at least that of the new rows, whichever those are.
+        """
+        return self.rows if self.doubtful is None else self.rows[~self.doubtful | fails[self.rows]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +72,8 @@ def find_cases(data: Dataset) -> Cases:
         return Cases(np.ones(total, bool), np.ones(total, bool), data.groups)
     features, has_ids = data.X, data.ids is not None and None not in data.ids
     if has_ids:  # Distinct ids make distinct cases. Equal ones settle nothing, since the id may be a plan's.
-        features = np.column_stack([data.X, np.unique(np.array(data.ids, object), return_inverse=True)[1]])
+        ids = np.array([case_id(text or "") for text in data.ids or ()], object)
+        features = np.column_stack([data.X, np.unique(ids, return_inverse=True)[1]])
     table = np.column_stack([features, data.y])
 
     kind, counts, nth = _repeats(table)
@@ -94,9 +109,7 @@ def find_cases(data: Dataset) -> Cases:
 def _repeats(table: Floats) -> tuple[Indices, Indices, Indices]:
     """Each row's kind, which equal rows share; each kind's count; and how many of its kind came before a row."""
     _, kind, counts = np.unique(row_hashes(table), return_inverse=True, return_counts=True)
-    nth = np.empty(len(table), np.intp)
-    nth[np.argsort(kind, kind="stable")] = np.arange(len(table)) - np.repeat(counts.cumsum() - counts, counts)
-    return kind, counts, nth
+    return kind, counts, earlier_equals(kind)
 
 
 def _repeats_by_chance(table: Floats, y: Indices, n_distinct: int) -> bool:

@@ -21,6 +21,9 @@ class Comparison:
     rows: int
     wins: int  # rows that only the candidate gets right
     losses: int  # rows that only the live version gets right
+    is_worst_case: bool = (
+        False  # doubtful rows were counted against the candidate, so they cannot show it worse
+    )
 
     @classmethod
     def of(cls, candidate_right: Mask, live_right: Mask) -> "Comparison":
@@ -46,7 +49,7 @@ class Comparison:
             return "no_worse"
         # The opposite bet, scaled so that a row never costs more than the stake.
         against = self._log_wealth(win=-1, loss=(1 - margin) / (1 + margin), tie=-margin / (1 + margin))
-        return "worse" if against >= enough else "undecided"
+        return "worse" if against >= enough and not self.is_worst_case else "undecided"
 
     def _log_wealth(self, win: float, loss: float, tie: float) -> float:
         """The mean wealth of gamblers who each stake one of `BETS`, given what each kind of row pays."""

@@ -49,6 +49,11 @@ def recertify(
             f"{name} was fitted on every one of these rows, so they prove nothing of it.",
             advice="Give {data} rows that it never saw.",
         )
+    if promises.recall and evidence.overlap.doubtful.any():
+        raise InvalidInput(
+            f"{name} was fitted on some of these rows, which cannot be told from new ones, so no recall is proved.",
+            advice="Give {data} only rows that it never saw.",
+        )
     held_out = HeldOut(
         old.scores(rows.X),
         rows.y,
@@ -86,5 +91,5 @@ def _dropped_recall(old: Model, promises: Promises) -> list[str]:
     if promised is None or promises.recall is not None:
         return []
     return [
-        f"Version {old.version} favoured {promised.label!r} and this one does not. --recall would renew that."
+        f"Version {old.version} favoured {promised.label!r} and this one does not. `recall` would renew that."
     ]

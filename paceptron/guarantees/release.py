@@ -75,6 +75,7 @@ def _rivalry(new: Model, old: Model, X: Floats, y: Indices) -> Rivalry | None:
         return None
     fair = ~old.perhaps_fitted_on(as_old)
     fair[[fault.row or 0 for fault in old.schema.faults(as_old, first_row=0)]] = False
+    fair[fair] = old.can_score(as_old[fair])
     if not fair.any():
         return None
     labels = [str(new.schema.classes[index]) for index in y[fair]]

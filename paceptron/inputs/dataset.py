@@ -25,6 +25,7 @@ class Dataset:
     file_of_row: Indices | None = None  # which of the tables it came from, counting from 0
 
     id_column: str | None = None
+    id_is_guessed: bool = False  # the column is not called id, and nobody said that it holds the ids
     group_column: str | None = None
     # Columns that suggest that the rows are not independent draws, whether or not they are features.
     date_columns: tuple[str, ...] = ()
@@ -32,3 +33,9 @@ class Dataset:
     bad_rows: int = 0  # left out because they could not be read
     # The text of each category that `X` has as UNSEEN, by row and feature.
     unseen: dict[tuple[int, int], str] = field(default_factory=dict)
+
+    @property
+    def labels(self) -> list[str]:
+        """Each row's class as text, which any version can compare with its own classes."""
+        classes = list(map(str, self.schema.classes))
+        return [classes[index] for index in self.y.tolist()]

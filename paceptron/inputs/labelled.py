@@ -13,7 +13,7 @@ from paceptron.inputs.label_meanings import NO_LABEL, label_codes, parse_meaning
 from paceptron.inputs.sources import Data as Data
 from paceptron.inputs.sources import origin_of
 from paceptron.limits import OFFLINE, Limits
-from paceptron.model.cells import canonical
+from paceptron.model.cells import canonical, folded
 from paceptron.model.schema import UNSEEN, Schema
 from paceptron.tables.cases import group_codes, is_index, names_a_subject, only_counts_rows, repeats_subjects
 from paceptron.tables.dates import are_dates
@@ -36,19 +36,22 @@ def read_labelled(
     reading: ReadOptions = AS_FOUND,
     keep_going: bool = False,
     any_id: bool = False,
+    id_column: str | None = None,
     advance: Callable[[], object] = lambda: None,
 ) -> Dataset:
     """The rows that have a label in `target`: a column's name, or its position from 1.
 
     `meanings` say what the table's labels stand for, as in `1=malignant`. With `keep_going`, bad rows are
     left out. With `any_id`, a column of ids may run 1, 2, 3. `advance` is called for each block.
-    `usual_group` stands in for `group` if the table has such a column.
+    `usual_group` stands in for `group` if the table has such a column. `id_column` overrules the guess at the ids.
     """
     classes = parse_meanings(meanings, schema)
     with origin_of(data, limits, reading) as origin, advising_a_mark():
         reader = Reader.open(origin, schema, limits, reading=reading)
         table = reader.table
         label_at, id_at = _label_column(reader, schema, target), reader.columns.id
+        if id_column is not None:
+            id_at = find_column(id_column, table.header, table.width, "id")
         if group is None and usual_group and columns_named(usual_group, table.header or ()):
             group = usual_group
         group_at = None if group is None else find_column(group, table.header, table.width, "group")
@@ -67,7 +70,7 @@ def read_labelled(
     )
     rows, y = rows[y != NO_LABEL], y[y != NO_LABEL]
     ids = None if id_at is None or id_at == label_at else found.column(id_at)
-    if ids and (is_index(ids) or (not any_id and only_counts_rows(ids))):
+    if ids and id_column is None and (is_index(ids) or (not any_id and only_counts_rows(ids))):
         ids = None
     unseen = found.unseen(rows)
     warnings = (*table.warnings(), *found.warnings(), *label_warnings, *_unseen_warnings(schema, unseen))
@@ -83,6 +86,7 @@ def read_labelled(
         groups=None if group_at is None else group_codes(found.column(group_at), rows),
         group_column=None if group_at is None else table.name(group_at),
         id_column=ids.name if ids else None,
+        id_is_guessed=bool(ids and id_column is None and folded(ids.name) != "id"),
         date_columns=tuple(map(table.name, dated)),
         repeated_id_columns=tuple(table.name(at) for at in subjects if repeats_subjects(found.column(at))),
         bad_rows=len(found.bad),

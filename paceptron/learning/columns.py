@@ -28,11 +28,23 @@ from paceptron.tables.names import listed, names_an_id
 from paceptron.tables.whole import WholeColumn
 
 # Each category is an input to the perceptron, so a table's text columns share a budget of them.
-MAX_CATEGORIES, MAX_CATEGORIES_IN_ALL = 100, 600
+MIN_CATEGORIES, MAX_CATEGORIES, MAX_CATEGORIES_IN_ALL = 10, 100, 600
 
 _FEW_VALUES, _MIN_REPEATS, _MOST_BANDS = 10, 5, 30
 _PADDED = re.compile(r"0\d+", re.ASCII).fullmatch
 _YEAR_MONTH_DAY = 1900_01_01, 2099_12_31
+
+
+def category_limit(sizes: list[int]) -> int:
+    """The most categories that a column may keep, given each column's count. Small columns leave their share.
+
+    >>> category_limit([2] * 29 + [50]), category_limit([2] * 50 + [100] * 10)
+    (100, 50)
+    """
+    limits = range(MAX_CATEGORIES, MIN_CATEGORIES, -1)
+    return next(
+        (most for most in limits if np.minimum(sizes, most).sum() <= MAX_CATEGORIES_IN_ALL), MIN_CATEGORIES
+    )
 
 
 def read_column(column: WholeColumn, index: int, most_categories: int) -> Kept | LeftOut:
@@ -52,7 +64,7 @@ def read_column(column: WholeColumn, index: int, most_categories: int) -> Kept |
         return checked_numbers(column, feature, values, wrong)
 
     if numbers_rows(column.title, index, values):
-        why = "it numbers the rows, as an id or an index does. To keep it, name it in --numeric."
+        why = "it numbers the rows, as an id or an index does. To keep it, name it in `numeric`."
         return LeftOut(
             [Note(f"{quoted(column.name)} is left out: {why}", is_warning=not is_index(column))], is_id=True
         )
@@ -68,7 +80,7 @@ def read_column(column: WholeColumn, index: int, most_categories: int) -> Kept |
         found.notes.append(
             warning(
                 f"{quoted(column.name)} is read as codes, since its numbers {like_codes}. "
-                "If they are quantities, name it in --numeric."
+                "If they are quantities, name it in `numeric`."
             )
         )
         return found
@@ -77,7 +89,7 @@ def read_column(column: WholeColumn, index: int, most_categories: int) -> Kept |
         found.notes.append(
             warning(
                 f"{quoted(column.name)} is read as a quantity, but may hold {other}. "
-                "If so, name it in --categorical or --ignore."
+                "If so, name it in `categorical` or `ignore`."
             )
         )
         return replace(found, holds_dates=may_be_dates(column.title, numbers))
@@ -132,7 +144,7 @@ def _text(column: WholeColumn, index: int, most: int) -> Kept | LeftOut:
     if unit and len(counts) > _FEW_VALUES and 3 * count > len(counts):
         amounts = (
             f"it holds amounts in {unit}, but also {listed([text for text in units if units[text] != unit], 3)}. "
-            "To read it as numbers, write all in one unit, and name any text for no value in --missing."
+            "To read it as numbers, write all in one unit, and name any text for no value in `missing`."
         )
     if len(counts) > max(counts.total() / 2, 3) or (amounts and len(counts) > _MOST_BANDS):
         why = amounts or f"with {len(counts):,} different texts, it is an id or free text."

@@ -11,7 +11,7 @@ from paceptron.errors import Fault, InvalidInput, quoted
 from paceptron.learning.labels import lookalikes, natural_order
 from paceptron.learning.notes import Note, routine, warning
 from paceptron.model.cells import split_unit
-from paceptron.model.feature import MAX_MAGNITUDE, UNSEEN, Feature
+from paceptron.model.feature import MAX_MAGNITUDE, Feature
 from paceptron.tables.names import listed
 from paceptron.tables.whole import WholeColumn
 
@@ -85,14 +85,15 @@ def as_categories(column: WholeColumn, most: int) -> Kept | LeftOut:
         return left_out(column, "it is empty.")
     categories = tuple(sorted((text for text, _ in counts.most_common(most)), key=natural_order))
     feature = Feature(column.name, categories=categories, any_spelling=True, missing=column.missing)
-    codes = {text: code for text in counts if (code := feature.code(text)) != UNSEEN}
+    # A category that is too rare to keep is coded as the service will code it, or traffic would seem to drift.
+    codes = {text: feature.code(text) for text in counts}
     values = np.array([codes.get(text, math.nan) for text in column.texts])
     note = f"{name} is read as categories: {listed(categories)}."
     if len(counts) > most:
         note += f" They are the commonest of {len(counts):,}; the others count as none of them."
-    notes = [routine(note)]
+    notes = [Note(note, is_warning=len(counts) > most)]
     if alike := lookalikes(categories):
         notes.append(warning(f"In {name}, {alike} are kept apart: if they mean the same, spell them alike."))
-    feature = replace(feature, nullable=bool(np.isnan(values).any()))
+    feature = replace(feature, nullable=len(counts) > most or bool(np.isnan(values).any()))
     gap_spellings = column.gap_spellings(not text for text in column.texts)
     return Kept(feature, values, len(column) - counts.total(), gap_spellings, notes)

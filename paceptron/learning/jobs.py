@@ -13,6 +13,7 @@ from paceptron.learning import trainer
 from paceptron.learning.calibration import fit_envelope, fit_temperature
 from paceptron.learning.fitting import Progress
 from paceptron.learning.learner import Learned
+from paceptron.learning.missing import expecting_missing
 from paceptron.learning.options import Options
 from paceptron.learning.recipe import Recipe
 from paceptron.learning.scaling import fit_scaling
@@ -51,8 +52,8 @@ def train(
 ) -> Model:
     """Train on one or more files or DataFrames, store the result, and make it live.
 
-    The other keywords are `models`, `stage`, `algorithm`, `held_out`, `recall`, `epsilon`, `delta` and `seed`.
-    Each does what the flag of that name does for `paceptron train`.
+    The other keywords are `models`, `stage`, `algorithm`, `held_out`, `expect_missing`, `recall`, `epsilon`,
+    `delta` and `seed`. Each does what the flag of that name does for `paceptron train`.
     """
     check_name(name)
     tables: list[Any] = [*data] if isinstance(data, list | tuple) else [data]
@@ -80,6 +81,7 @@ def train_on(
     algorithm: str = "auto",
     held_out: float | None = None,
     last_file_held_out: bool = False,
+    expect_missing: Columns = (),
     recall: RecallOption = None,
     epsilon: float = 0.05,
     delta: float = 0.05,
@@ -92,6 +94,7 @@ def train_on(
             f"Expected one of {', '.join(ALGORITHMS)}, got {quoted(algorithm)}.",
             advice="Correct {algorithm}.",
         )
+    data = expecting_missing(data, as_list(expect_missing))
     options = Options(
         seed=seed,
         classic=algorithm == "classic",
@@ -122,8 +125,10 @@ def adopt(
     delta: float = 0.05,
     seed: int = 0,
     estimator: bytes | None = None,
+    expect_missing: Columns = (),
 ) -> Release:
     """Certify and store a scorer that was fitted elsewhere. `data` are rows that it never saw."""
+    data = expecting_missing(data, as_list(expect_missing), is_fitted=True)
     options = Options(seed=seed, epsilon=epsilon, delta=delta, recall=parse_recall(recall, data.schema))
     options = replace(options, held_out=1 - min(CALIBRATION_SHARE, MOST_CALIBRATION_ROWS / len(data.y)))
     store, sides = open_for_release(name, models), split(data, options)

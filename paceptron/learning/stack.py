@@ -60,9 +60,6 @@ class Stack:
             for loaded, places, numeric in zip(self._tables, self._places, self._numeric, strict=True)
         ]
 
-    def looks_numeric(self, index: int) -> bool:
-        return index in self._numeric[0]
-
     def find(self, name: str, option: str) -> int:
         header = self.first.header and [*self.first.header, *self.names[self.first.width :]]
         return find_column(name, header, len(self.names), option)

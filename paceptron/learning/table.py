@@ -10,7 +10,7 @@ from paceptron.arrays import Floats
 from paceptron.errors import InvalidInput, quoted
 from paceptron.inputs.dataset import Dataset
 from paceptron.inputs.sources import Data, title_of
-from paceptron.learning.columns import MAX_CATEGORIES, MAX_CATEGORIES_IN_ALL, read_column
+from paceptron.learning.columns import MAX_CATEGORIES, category_limit, read_column
 from paceptron.learning.features import Kept, LeftOut, as_categories, as_numbers
 from paceptron.learning.labels import Labels, gives_away, read_labels
 from paceptron.learning.naming import renaming_notes, schema_of
@@ -131,19 +131,23 @@ def _check_roles(stack: Stack, roles: dict[str, set[int]]) -> None:
 def _read_columns(stack: Stack, roles: dict[str, set[int]]) -> Found:
     aside = {index: option for option in _SET_ASIDE for index in roles[option]}
     others = [index for index in range(len(stack.names)) if index not in aside.keys() | roles["target"]]
-    worded = [index for index in others if index in roles["categorical"] or not stack.looks_numeric(index)]
-    most = int(np.clip(MAX_CATEGORIES_IN_ALL // max(len(worded), 1), 10, MAX_CATEGORIES))
-    found: Found = {}
-    for index in others:
-        column = stack.column(index)
+
+    def read(index: int, most_categories: int) -> Kept | LeftOut:
         if index in roles["categorical"]:
-            found[index] = as_categories(column, most)
-        elif index in roles["numeric"]:
-            found[index] = as_numbers(column)
-        else:
-            found[index] = read_column(column, index, most)
-        if isinstance(found[index], Kept):
-            stack.require(index, advice="Or name it in {ignore}.")
+            return as_categories(stack.column(index), most_categories)
+        if index in roles["numeric"]:
+            return as_numbers(stack.column(index))
+        return read_column(stack.column(index), index, most_categories)
+
+    found: Found = {index: read(index, MAX_CATEGORIES) for index in others}
+    sizes = {
+        index: len(column.feature.categories) for index, column in found.items() if isinstance(column, Kept)
+    }
+    most = category_limit(list(sizes.values()))
+    for index, size in sizes.items():
+        stack.require(index, advice="Or name it in {ignore}.")
+        if size > most:
+            found[index] = read(index, most)
     for index, option in sorted(aside.items()):
         column = stack.column(index)
         found[index] = LeftOut(
@@ -172,7 +176,7 @@ def _gap_notes(schema: Schema, kept: Sequence[Kept]) -> list[Note]:
         text = (
             f"These texts are taken for gaps: {listed(spellings)}, in "
             f"{listed([name for name, column in named if column.gap_spellings])}. "
-            "If one is a value, name the true gaps with --missing."
+            "If one is a value, name the true gaps with `missing`."
         )
         notes.append(Note(text, is_warning=bool(guessed)))
     return notes

@@ -17,6 +17,7 @@ from paceptron.inputs.dataset import Dataset
 from paceptron.learning import theory
 from paceptron.learning.fitting import Progress
 from paceptron.learning.learner import Learned, accuracy, learn, learn_baseline
+from paceptron.learning.missing import missing_value_advice
 from paceptron.learning.options import Options
 from paceptron.learning.recipe import CLASSIC, Recipe
 from paceptron.learning.scaling import spelled_out
@@ -87,7 +88,7 @@ def certified(
         doubts,
     )
     certificate = certify(held_out, learned.temperature, options.promises)
-    warnings = [*certificate.warnings, *sides.cases.notes]
+    warnings = [*certificate.warnings, *sides.cases.notes, *missing_value_advice(data)]
     if unlearned:
         names = listed([schema.classes[index] for index in unlearned])
         warnings.append(
@@ -110,11 +111,12 @@ def certified(
     model = Model(
         name, "", schema, learned.encoder, learned.scorer, certificate.rule, learned.envelope, report
     )
-    X = data.X[sides.train]
+    X, y = data.X[sides.train], data.y[sides.train]
+    ids = data.ids and [data.ids[row] for row in sides.train.tolist()]
     readings = [sample for sample in sides.cases.samples(np.ones(len(data.y), bool)) if sample.independent]
     return replace(
         model,
-        fitted=FittedRows.of(schema, X, data.X[readings[-1].rows], doubtful=len(readings) > 1),
+        fitted=FittedRows.of(schema, X, y, ids, data.X[readings[-1].rows], doubtful=len(readings) > 1),
         reference=reference_for(model, X, [data.X[sides.test[s.rows]] for s in sides.samples], options.delta),
     )
 

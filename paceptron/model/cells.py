@@ -37,6 +37,8 @@ _UNIT_LAST = re.compile(rf"({_SIGN}{_DIGITS})\s?((?:[^\W\d_]|[%‰°{CURRENCIES}
 _GUARD = re.compile(r"""(^|[;\t\n][ "]*)'(?=[-+=@])""")
 _CODE = re.compile(r"(?:\+|(-))?(\d+)(?:[.,](\d*))?", re.ASCII)
 
+_WHOLE_ID = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,]00?|(?<=^[1-9])e\+(0[5-9]|1[0-5]))", re.ASCII)
+
 # A little over one, or over a thousand.
 reads_two_ways = re.compile(r"[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII).fullmatch
 
@@ -107,6 +109,16 @@ def as_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
         return str(int(value))
     return str(value)
+
+
+def case_id(text: str) -> str:
+    """An id in one spelling. pandas gives a whole number a fraction, and R writes a round one with an exponent.
+
+    >>> [case_id(text) for text in ("1001.0", "1e+05", "007", "1.10", "1,000")]
+    ['1001', '100000', '007', '1.10', '1,000']
+    """
+    whole = _WHOLE_ID.fullmatch(text)
+    return whole[1] + "0" * int(whole[2] or 0) if whole else text
 
 
 def folded(name: str) -> str:

@@ -28,6 +28,7 @@ class Feature:
     unit: str = ""  # such as $ or %, which a number may carry
     decimal: str = "."  # the mark in training's amounts, for an amount that comes with nothing else to go by
     missing: tuple[str, ...] | None = None  # the spellings of a gap, in place of the usual ones
+    expect_missing: bool = False  # whether a missing value is ordinary here, and draws no warning
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Feature":
@@ -129,4 +130,6 @@ class Feature:
             rule = {"type": "category", "categories": list(self.categories)}
         if self.unit:
             rule["unit"] = self.unit
+        if self.expect_missing:
+            rule["expect_missing"] = True
         return {"name": self.name, **rule, "nullable": self.nullable, "aliases": list(self.aliases)}

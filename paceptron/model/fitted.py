@@ -1,18 +1,26 @@
 """The rows that a version was fitted on, as hashes. It is too easily right on those for them to test it."""
 
+import hashlib
 import math
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paceptron.arrays import Floats, Mask
+from paceptron.arrays import Floats, Indices, Mask
+from paceptron.model.cells import case_id
 from paceptron.model.schema import UNSEEN, Schema
 
 Hashes = NDArray[np.uint64]
+Ids = Sequence[str | None]
 
 # Matches are put down to chance unless it would give so many with less than this probability.
-SURPRISE = 0.005
+SURPRISE, SURPRISE_IN_DEVIATIONS = 0.005, 2.6
+DEALS = 64  # of the permutation test
+# Leaving out the new cases that equal a fitted row moves an error rate by at most their share.
+NEGLIGIBLE_CHANCE = 0.001
 
 
 def row_hashes(X: Floats) -> Hashes:
@@ -29,43 +37,134 @@ def row_hashes(X: Floats) -> Hashes:
 
 
 def _feature_hashes(schema: Schema, X: Floats) -> Hashes:
-    if schema.category_columns:  # Training reads a category too rare to keep as a gap.
+    if schema.category_columns:  # Formats 1 and 2 coded a category too rare to keep as a missing value.
         X = X.copy()
         codes = X[:, schema.category_columns]
         X[:, schema.category_columns] = np.where(codes == UNSEEN, np.nan, codes)
     return row_hashes(X)
 
 
+def earlier_equals(keys: NDArray[Any]) -> Indices:
+    """For each key, how many equal ones come before it.
+
+    >>> earlier_equals(np.array([7, 3, 7, 7])).tolist()
+    [0, 0, 1, 2]
+    """
+    order = np.argsort(keys, kind="stable")
+    earlier = np.empty(len(keys), np.intp)
+    earlier[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return earlier
+
+
+def _with_labels(hashes: Hashes, y: Indices) -> Hashes:
+    return hashes ^ row_hashes(y[:, None].astype(float))
+
+
+def _with_ids(hashes: Hashes, ids: Ids) -> Hashes:
+    digests = (hashlib.blake2b(case_id(text or "").encode(errors="replace"), digest_size=8) for text in ids)
+    mixed: Hashes = hashes ^ np.frombuffer(b"".join(digest.digest() for digest in digests), "<u8")
+    return mixed
+
+
+def _counts(keys: Hashes, among_sorted: Hashes) -> Indices:
+    return np.searchsorted(among_sorted, keys, "right") - np.searchsorted(among_sorted, keys, "left")
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap:
+    """What some labelled rows have in common with the rows that a version was fitted on."""
+
+    fitted: Mask  # these rows count in no bound
+    perhaps: Mask  # either all of these rows were fitted on or none was, so a bound must hold both ways
+    doubtful: Mask  # any of these rows may have been, so each counts only where it is against the version
+
+    @classmethod
+    def none(cls, rows: int) -> "Overlap":
+        return cls(*np.zeros((3, rows), bool))
+
+    def __or__(self, other: "Overlap") -> "Overlap":
+        return Overlap(
+            self.fitted | other.fitted, self.perhaps | other.perhaps, self.doubtful | other.doubtful
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class FittedRows:
-    hashes: Hashes  # sorted, each once
+    hashes: Hashes  # of the rows' features: sorted, each once
     common: Mask  # for each, whether separate cases of the training table had those features
     chance: Floats  # a scalar: about how often a new case has the features of a row that is not common
     # A scalar: whether the table had repeats that may have been copies, though `common` takes them for cases.
     doubtful: Mask = field(default_factory=lambda: np.array(False))
+    # Where features alone cannot tell a fitted row from a new case, each row is also hashed with its label,
+    # and with its id if the table had ids. Both are sorted, with their repeats. Format 2 kept neither.
+    with_labels: Hashes = field(default_factory=lambda: np.empty(0, np.uint64))
+    with_ids: Hashes = field(default_factory=lambda: np.empty(0, np.uint64))
 
     @classmethod
-    def of(cls, schema: Schema, fitted: Floats, cases: Floats, doubtful: bool) -> "FittedRows":
+    def of(
+        cls, schema: Schema, X: Floats, y: Indices, ids: Ids | None, cases: Floats, doubtful: bool
+    ) -> "FittedRows":
         """`cases` are all rows of the table that may be separate cases, fitted on or not."""
-        hashes = np.unique(_feature_hashes(schema, fitted))
+        of_rows = _feature_hashes(schema, X)
+        hashes = np.unique(of_rows)
         seen, counts = np.unique(_feature_hashes(schema, cases), return_counts=True)
         # Good and Turing's estimate of how often a new case equals one that was seen once.
         chance = min(2 * np.count_nonzero(counts == 2) / len(cases), 0.99)
-        return cls(hashes, np.isin(hashes, seen[counts > 1]), np.array(chance), np.array(doubtful))
+        rows = cls(hashes, np.isin(hashes, seen[counts > 1]), np.array(chance), np.array(doubtful))
+        if counts.max() > 1:
+            rows = replace(rows, with_labels=np.sort(_with_labels(of_rows, y)))
+            if ids is not None and len({None, *ids}) > len(ids):  # each row has an id of its own
+                rows = replace(rows, with_ids=np.sort(_with_ids(of_rows, ids)))
+        return rows
 
-    def among(self, schema: Schema, X: Floats) -> tuple[Mask, Mask]:
-        """The rows of `X` that were surely fitted on, and those that may have been.
+    def among(self, schema: Schema, X: Floats, y: Indices | None = None, ids: Ids | None = None) -> Overlap:
+        """Find the fitted rows among these, whose labels `y` are indices into the version's own classes.
 
         New cases can equal old ones, and leaving those out would change the population that a bound is for.
-        So a match is sure only if its features are not common, and chance does not explain so many.
+        So a row is left out only on evidence: its id, the presence of every fitted row, or more matches
+        than chance explains.
         """
         hashes = _feature_hashes(schema, X)
         places = np.searchsorted(self.hashes, hashes).clip(max=len(self.hashes) - 1)
         matches: Mask = self.hashes[places] == hashes
-        telling, none = matches & ~self.common[places], np.zeros(len(X), bool)
-        if _surprising(int(telling.sum()), len(X), float(self.chance)):
-            return telling, matches
-        return none, matches if self.doubtful else none
+        rare, chance = matches & ~self.common[places], float(self.chance)
+
+        fitted = perhaps = doubtful = np.zeros(len(X), bool)
+        if ids is not None and len(self.with_ids):
+            fitted = _counts(_with_ids(hashes, ids), self.with_ids) > 0
+        if y is not None and len(self.with_labels) and not fitted.any():
+            # Equal rows stand in for each other, so a fitted row is paired with the first that equals it.
+            labelled = _with_labels(hashes, y)
+            paired = earlier_equals(labelled) < _counts(labelled, self.with_labels)
+            is_shown = _surprising(int(rare.sum()), len(X), chance) or _too_alike(labelled, self.with_labels)
+            if paired.sum() == len(self.with_labels):
+                fitted, perhaps = paired & is_shown, paired
+            elif is_shown and chance > NEGLIGIBLE_CHANCE:
+                return Overlap(paired & rare, matches, paired)
+            elif is_shown:
+                doubtful = paired & ~rare
+
+        matches, rare = matches & ~fitted, rare & ~fitted
+        if _surprising(int(rare.sum()), int((~fitted).sum()), chance):
+            doubtful = matches if chance > NEGLIGIBLE_CHANCE else matches & ~rare
+            return Overlap(fitted | rare, fitted | matches, doubtful)
+        return Overlap(fitted, fitted | perhaps | (matches & self.doubtful), doubtful)
+
+
+def _too_alike(rows: Hashes, fitted: Hashes) -> bool:
+    """Whether more rows pair off with fitted ones than between two independent samples: a permutation test.
+
+    Rows from another population pair off less often than that, so a shift does not set it off.
+    """
+    _, kinds, pooled = np.unique(np.concatenate([rows, fitted]), return_inverse=True, return_counts=True)
+    repeated = pooled > 1
+    seen, pooled = np.bincount(kinds[: len(rows)], minlength=len(pooled))[repeated], pooled[repeated]
+    alone = len(kinds) - pooled.sum()
+    dealt = np.random.default_rng(0).multivariate_hypergeometric([*pooled, alone], len(rows), DEALS)[:, :-1]
+    pairs = np.minimum(dealt, pooled - dealt).sum(axis=1)
+    return bool(
+        np.minimum(seen, pooled - seen).sum() > pairs.mean() + SURPRISE_IN_DEVIATIONS * pairs.std() + 1
+    )
 
 
 def _surprising(events: int, rows: int, chance: float) -> bool:

@@ -12,17 +12,18 @@ from paceptron.inputs.dispatch import as_input
 from paceptron.inputs.form import Block
 from paceptron.model.answers import Answers, by_class
 from paceptron.model.decision import Rule
-from paceptron.model.fitted import FittedRows
+from paceptron.model.fitted import FittedRows, Ids, Overlap
 from paceptron.model.report import Info, Report
 from paceptron.model.schema import Schema
 from paceptron.model.warnings import Envelope, warnings_by_row
 from paceptron.monitoring.reference import Reference
 from paceptron.released import ReleasedParts
-from paceptron.scorers import BLOCK_CELLS, Scorer, scores_in_blocks
+from paceptron.scorers import BLOCK_CELLS, Scorer, rows_taken, scores_in_blocks
 from paceptron.scorers.encoder import Encoder
 
 # An explanation holds each number as a Python object under its name, which takes far more room.
 EXPLAINED_BLOCK_CELLS = 2**15
+SHIPPED = ("digit", "tumor")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,8 +58,14 @@ class Model(ReleasedParts):
             schema=[feature.describe() for feature in self.schema.features],
             unused_columns=list(self.schema.spare_columns),
             takes_pictures=self.schema.takes_pictures,
+            shipped=self.is_shipped,
         )
         return {"name": self.name, "version": self.version} | asdict(info)
+
+    @property
+    def is_shipped(self) -> bool:
+        """Whether it is one of the two examples. A model of a user's table knows that table's label column."""
+        return self.name in SHIPPED and not self.schema.spare_columns
 
     def predict(self, X: object, *, probabilities: bool = False, explain: bool = False) -> Answers:
         """Validate and answer the rows. The keywords add those fields to each answer, as they do over HTTP."""
@@ -95,6 +102,10 @@ class Model(ReleasedParts):
         """The scorer's (n_rows, n_classes), for coded rows that are known to be sound."""
         return scores_in_blocks(self.scorer, X, self._width)
 
+    def can_score(self, X: Floats) -> Mask:
+        """Which of these valid, coded rows have a score. An imported model has none for the logarithm of -1."""
+        return np.array(rows_taken(self.scores, X), bool)
+
     def is_right(self, X: Floats, labels: Sequence[str]) -> Mask:
         """Which sound, coded rows get their label. Labels are text, since they may be no class of this version."""
         predicted = self.rule.predicted(self.scores(X))
@@ -106,13 +117,21 @@ class Model(ReleasedParts):
         """Whether `fitted_on` knows them all. It does not for an imported model, or for one from release 1.0."""
         return self.fitted is not None and self.report.n_train is not None
 
+    def overlap(self, X: Floats, labels: Sequence[str] | None = None, ids: Ids | None = None) -> Overlap:
+        """Which of these coded rows this version was fitted on, or may have been."""
+        if self.fitted is None:
+            return Overlap.none(len(X))
+        places = {str(label): index for index, label in enumerate(self.schema.classes)}
+        y = None if labels is None else np.array([places.get(label, -1) for label in labels])
+        return self.fitted.among(self.schema, X, y, ids)
+
     def fitted_on(self, X: Floats) -> Mask:
-        """Which of these coded rows this version is known to have been fitted on."""
-        return self.fitted.among(self.schema, X)[0] if self.fitted else np.zeros(len(X), bool)
+        """Which of these coded rows this version is known, by their features alone, to have been fitted on."""
+        return self.overlap(X).fitted
 
     def perhaps_fitted_on(self, X: Floats) -> Mask:
         """Those, and the rows that equal a fitted one but may be new cases."""
-        return self.fitted.among(self.schema, X)[1] if self.fitted else np.zeros(len(X), bool)
+        return self.overlap(X).perhaps
 
     def cost(self, *, probabilities: bool = False, explain: bool = False) -> float:
         """About how many microseconds it takes to answer one row of a batch that has been read."""

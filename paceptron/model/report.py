@@ -131,6 +131,7 @@ class Info(Report):
     schema: list[dict[str, Any]] = about("Each feature's name, type and rule.")
     unused_columns: list[str] = about("The training file's other columns, which a row may hold.")
     takes_pictures: bool
+    shipped: bool = about("Whether it is an example that comes with Paceptron, and not a model of your own.")
 
 
 def now() -> str:

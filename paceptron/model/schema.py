@@ -88,6 +88,10 @@ class Schema:
         return [column for column, feature in enumerate(self.features) if feature.nullable]
 
     @cached_property
+    def warns_if_missing(self) -> Mask:
+        return np.array([not feature.expect_missing for feature in self.features])
+
+    @cached_property
     def _exact_names(self) -> dict[str, int | None]:
         aliases = {name: column for column, feature in enumerate(self.features) for name in feature.aliases}
         names = {name: column for column, name in enumerate(self.names)}

@@ -103,7 +103,7 @@ def warnings_by_row(
     if unseen is not None:
         others += _by_feature(schema.names, unseen, "unseen_category", UNSEEN)
     if schema.nullable_columns:
-        others += _by_feature(schema.names, np.isnan(X), "missing_value", MISSING)
+        others += _by_feature(schema.names, np.isnan(X) & schema.warns_if_missing, "missing_value", MISSING)
     for row, warning in others:
         found.setdefault(row, []).append(warning)
     return found

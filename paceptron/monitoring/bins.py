@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from paceptron.arrays import Floats
 from paceptron.model import Model
@@ -55,10 +56,23 @@ def _bins(events: Events, group: int, shares: Floats) -> tuple[list[str], Floats
         return [*listed, "any other", *gap], shares
 
     edges = events.edges[np.searchsorted(events.number_columns, group)]
-    texts = [f"{edge:.6g}" for edge in edges[np.isfinite(edges)]]
-    ranges = ["any number"]
-    if texts:
-        ranges = [f"up to {texts[0]}", *(f"{a} to {b}" for a, b in pairwise(texts)), f"over {texts[-1]}"]
-    at_most, gaps = shares[: len(texts)], shares[len(texts) :]
+    edges = edges[np.isfinite(edges)]
+    at_most, gaps = shares[: len(edges)], shares[len(edges) :]
     within = np.diff(np.vstack([at_most, 1 - gaps.sum(axis=0)]), axis=0, prepend=0)
-    return ranges + gap, np.vstack([within, gaps])
+    return _ranges(edges.astype(np.float32)) + gap, np.vstack([within, gaps])
+
+
+def _ranges(edges: NDArray[np.float32]) -> list[str]:
+    """The bins that edges make. Two edges with no number between them make a bin for one value.
+
+    >>> _ranges(np.array([0, np.nextafter(np.float32(1), 0), 1, 5], np.float32))
+    ['up to 0', '0 to below 1', '1', '1 to 5', 'over 5']
+    """
+    if not len(edges):
+        return ["any number"]
+    texts = [f"{edge:.6g}" for edge in edges]
+    just_below = np.flatnonzero(np.nextafter(edges[:-1], np.inf) == edges[1:]).tolist()
+    for place in just_below:
+        texts[place] = f"below {texts[place + 1]}"
+    between = [b if place in just_below else f"{a} to {b}" for place, (a, b) in enumerate(pairwise(texts))]
+    return [texts[0] if 0 in just_below else f"up to {texts[0]}", *between, f"over {texts[-1]}"]

@@ -3,17 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import orjson
 
 from paceptron.arrays import Floats, Mask
-from paceptron.errors import Fault, InvalidInput
+from paceptron.errors import Fault, InvalidInput, TooLarge, quoted
 from paceptron.inputs.dataset import Dataset
 from paceptron.model import cells
 from paceptron.model.schema import UNSEEN, Feature, Schema
 
 MAX_ID_LENGTH = 200
+# These keep a case well inside what a table may hold in a cell and in a row.
+MAX_TEXT_LENGTH, MAX_CASE_BYTES = 10_000, 500_000
 
 Value = float | str | None
 
@@ -25,14 +29,82 @@ class Cases:
     names: tuple[str, ...]
     ids: Sequence[str]
     records: Sequence[bytes]
+    schema: Schema | None = None  # which knows how other versions may spell the names
 
     @classmethod
     def of(cls, data: Dataset) -> "Cases":
         if data.ids is None:
-            raise InvalidInput("Expected a column named id, by which a case that comes again counts once.")
+            raise InvalidInput(
+                "Expected a column named id, by which a case that comes again counts once.",
+                advice="If it has another name, give that with {id}.",
+            )
         if any(_id_faults(data.ids)):
             raise InvalidInput.of(_id_faults(data.ids))
-        return cls(data.schema.names, list(map(str, data.ids)), list(_records(data)))
+        ids = list(map(str, data.ids))
+        if data.id_is_guessed and (distinct := len(set(map(cells.case_id, ids)))) < len(ids):
+            raise InvalidInput(
+                f"{quoted(data.id_column)} was taken for the cases' ids, but it has only {distinct:,} values in "
+                f"{len(ids):,} rows, so cases would replace each other. Give each case an id of its own.",
+                advice="Call that column id, or name it with {id}.",
+            )
+        return cls(data.schema.names, ids, list(_records(data)), data.schema)
+
+    def revised(self, record: bytes, old: "Stored") -> tuple["Stored", bool]:
+        """What to store when `record` comes under the id of `old`, and whether their features differ.
+
+        Values that this request's version does not read are kept, unless the two are plainly different cases.
+        """
+        old_names, (_, *old_values) = old.names, orjson.loads(old.record)
+        label, *values = orjson.loads(record)
+        places = _places(self.names, old_names, self.schema)
+        shared = [(old_values[at], values[place]) for at, place in enumerate(places) if place is not None]
+        differing = sum(not _same(*pair) for pair in shared)
+        if differing > max(1, len(shared) / 2):
+            return Stored(self.names, record), True
+        added = sorted(set(range(len(values))).difference(places))
+        merged = [
+            value if place is None or _same(value, values[place]) else values[place]
+            for value, place in zip(old_values, places, strict=True)
+        ]
+        names = (*old_names, *(self.names[place] for place in added))
+        return Stored(names, _packed([label, *merged, *(values[place] for place in added)])), differing > 0
+
+
+class Stored(NamedTuple):
+    """One case, without its id."""
+
+    names: tuple[str, ...]
+    record: bytes
+
+
+@lru_cache(8)
+def _places_by_name(names: tuple[str, ...]) -> dict[str, int]:
+    return {name: place for place, name in enumerate(names)}
+
+
+def _places(names: tuple[str, ...], old_names: tuple[str, ...], schema: Schema | None) -> list[int | None]:
+    """For each of the old names, its place among the new ones."""
+    exact = list(map(_places_by_name(names).get, old_names))
+    if schema is None or None not in exact:
+        return exact
+    spelt = list(map(schema.find, old_names))
+    found = [place for place in spelt if place is not None]
+    return spelt if len(set(found)) == len(found) else exact
+
+
+def _same(one: Value, other: Value) -> bool:
+    """Whether two values are equal, though one version may hold as a category what another holds as a number."""
+    if type(one) is type(other) or one is None or other is None:
+        return one == other
+    return cells.spelling_key(cells.as_text(one)) == cells.spelling_key(cells.as_text(other))
+
+
+def spellings(case: str) -> list[str]:
+    """The ids under which a case may be stored. Release 1.1 stored `1001.0` as it came."""
+    plain = cells.case_id(case)
+    return list(
+        dict.fromkeys([case, plain, *([f"{plain}.0"] if plain == cells.case_id(f"{plain}.0") else [])])
+    )
 
 
 def is_id(text: str | None) -> bool:
@@ -46,15 +118,36 @@ def _id_faults(ids: Sequence[str | None]) -> Iterator[Fault]:
 
 def _records(data: Dataset) -> Iterator[bytes]:
     schema = data.schema
-    for row, (entries, label) in enumerate(zip(data.X, data.y.tolist(), strict=True)):
+    for (row, column), text in data.unseen.items():
+        _check_text(text, row, schema.names[column])
+    for row, (entries, label) in enumerate(zip(data.X, data.labels, strict=True)):
         values = entries.tolist()
         for column in schema.category_columns:
             if values[column] == UNSEEN:
                 values[column] = data.unseen[row, column]
             elif values[column] >= 0:
                 values[column] = schema.features[column].categories[int(values[column])]
-        # A gap is written as null. The copy frees the spare room that orjson leaves in its bytes.
-        yield bytes(memoryview(orjson.dumps([str(schema.classes[label]), *values])))
+        if "\0" in label:
+            _check_text(label, row, "label")
+        record = _packed([label, *values])
+        if len(record) > MAX_CASE_BYTES:
+            raise TooLarge(f"Row {row + 1} is over the limit of {MAX_CASE_BYTES:,} bytes for a case.")
+        yield record
+
+
+def _check_text(text: str, row: int, name: str) -> None:
+    """Refuse a text that would keep the export from being read as a table."""
+    if len(text) > MAX_TEXT_LENGTH:
+        raise TooLarge(
+            f"Row {row + 1}, {name}: the text is over the limit of {MAX_TEXT_LENGTH:,} characters."
+        )
+    if "\0" in text:
+        raise InvalidInput.of([Fault(row + 1, name, "expected text with no NUL character")])
+
+
+def _packed(record: list[Value]) -> bytes:
+    """A missing value is written as null. The copy frees the spare room that orjson leaves in its bytes."""
+    return bytes(memoryview(orjson.dumps(record)))
 
 
 def parsed(records: Sequence[bytes]) -> list[list[Value]]:

@@ -3,18 +3,21 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
+from functools import cache, partial
 from typing import Any
 
 import orjson
 
-from paceptron.monitoring.cases import Cases, is_id
+from paceptron.model.cells import case_id
+from paceptron.monitoring.cases import Cases, Stored, is_id, spellings
 from paceptron.monitoring.database import Database, Transaction
-from paceptron.monitoring.errors import Full
+from paceptron.monitoring.errors import DiskFull, Full
 
 PAGE_CELLS = 2**16
 LEAST_WIDTH = 32  # so that a page of narrow cases has no more than 2,048
 IDS_A_QUERY = 500
+CASES_A_STEP = 10_000  # that are deleted in one transaction, so that feedback does not wait long
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,18 @@ class Receipt:
     added: int
     corrected: int
     repeated: int
+    replaced: int = field(default=0, compare=False)  # those of the corrected that had other features
+
+    def warnings(self) -> list[str]:
+        """A correction is mostly of a label. Other features under old ids are the sign of ids that are used again."""
+        cases = self.added + self.corrected + self.repeated
+        if 2 * self.replaced <= cases:
+            return []
+        return [
+            f"{self.replaced:,} of these {cases:,} cases replaced a case that had the same id but other features. "
+            "If they are new cases, the earlier ones are lost: give each case an id that never comes again, "
+            "such as one with the date in it, and send both lots again."
+        ]
 
 
 @dataclass
@@ -63,33 +78,62 @@ class Feed:
 
 def add(database: Database, model: str, cases: Cases, max_cases: int) -> Receipt:
     """Store all the cases or none. New ones make one block, and a corrected one keeps its place."""
-    names = orjson.dumps(cases.names)
-    layout = hashlib.sha256(names).hexdigest()[:16]
-    latest = dict(zip(cases.ids, cases.records, strict=True))
     with database.writing() as sql:
         feed = Feed.locked(sql, model)
-        stored = {row[0]: row[1:] for row in _find(sql, model, list(latest), "page, layout, record")}
-        new = {case: record for case, record in latest.items() if case not in stored}
-        changed = [case for case, (_, *content) in stored.items() if content != [layout, latest[case]]]
+        wanted = list({spelling for case in cases.ids for spelling in spellings(case)})
+        found, names = list(_find(sql, model, wanted, "page, layout, record")), cache(partial(names_of, sql))
+        pages = {case: page for case, page, _, _ in found}
+        before = {case: Stored(tuple(names(layout)), record) for case, _, layout, record in found}
+        after, corrected, replaced = _applied(cases, before)
+        new = {case: stored for case, stored in after.items() if case not in before}
+        changed = {case: after[case] for case, stored in before.items() if after[case] != stored}
         if new and feed.cases + len(new) > max_cases:
             raise Full(
                 f"{model} has {feed.cases:,} cases, and {len(new):,} more would pass the limit of {max_cases:,}. "
                 f"Make room with `paceptron feedback {model} --keep N`, or raise PACEPTRON_MAX_CASES."
             )
-        sql.run("INSERT INTO paceptron_layouts VALUES (?, ?) ON CONFLICT DO NOTHING", layout, names)
+        layout = cache(partial(_saved_layout, sql))
         if changed:
             sql.run_each(
                 "UPDATE paceptron_cases SET layout = ?, record = ? WHERE model = ? AND id = ?",
-                [(layout, latest[case], model, case) for case in changed],
+                [(layout(stored.names), stored.record, model, case) for case, stored in changed.items()],
             )
-            _edited(sql, feed, {stored[case][0]: 0 for case in changed})
+            _edited(sql, feed, {pages[case]: 0 for case in changed})
         if new:
-            _append(sql, feed, layout, new, max(len(cases.names), LEAST_WIDTH))
+            records = {case: stored.record for case, stored in new.items()}
+            _append(sql, feed, layout(cases.names), records, max(len(cases.names), LEAST_WIDTH))
         feed.save(sql)
-    # Within a request too, an id that comes again replaces its case.
-    replaced = len(set(zip(cases.ids, cases.records, strict=True))) - len(latest)
-    corrected = len(changed) + replaced
-    return Receipt(len(new), corrected, len(cases.ids) - len(new) - corrected)
+    return Receipt(len(new), corrected, len(cases.ids) - len(new) - corrected, replaced)
+
+
+def _applied(cases: Cases, before: dict[str, Stored]) -> tuple[dict[str, Stored], int, int]:
+    """The stored cases after the request's, how many those corrected, and how many of these had other features."""
+    after, corrected, replaced = dict(before), 0, 0
+    sent: dict[str, list[bytes]] = {}
+    for given, record in zip(cases.ids, cases.records, strict=True):
+        case = next((spelling for spelling in spellings(given) if spelling in before), case_id(given))
+        sent.setdefault(case, []).append(record)
+    for case, (*earlier, record) in sent.items():
+        stored, old = Stored(cases.names, record), before.get(case)
+        if old and old != stored:
+            stored, had_other_features = cases.revised(record, old)
+            corrected, replaced = corrected + (stored != old), replaced + had_other_features
+        after[case] = stored
+        for other in set(earlier) - {
+            record
+        }:  # Within a request too, an id that comes again replaces its case.
+            corrected, replaced = (
+                corrected + 1,
+                replaced + cases.revised(record, Stored(cases.names, other))[1],
+            )
+    return after, corrected, replaced
+
+
+def _saved_layout(sql: Transaction, names: tuple[str, ...]) -> str:
+    text = orjson.dumps(names)
+    layout = hashlib.sha256(text).hexdigest()[:16]
+    sql.run("INSERT INTO paceptron_layouts VALUES (?, ?) ON CONFLICT DO NOTHING", layout, text)
+    return layout
 
 
 def _find(sql: Transaction, model: str, ids: Sequence[str], columns: str) -> Iterator[tuple[Any, ...]]:
@@ -141,9 +185,28 @@ def _edited(sql: Transaction, feed: Feed, lost: dict[int, int]) -> None:
 
 def delete(database: Database, model: str, ids: Sequence[str]) -> int:
     """Delete the cases with these ids, and return how many there were."""
-    with database.writing() as sql:
+    return _delete_in_steps(
+        database, model, list({one for case in filter(is_id, ids) for one in spellings(case)})
+    )
+
+
+def _delete_in_steps(database: Database, model: str, ids: Sequence[str]) -> int:
+    start, step, deleted = 0, min(len(ids), CASES_A_STEP), 0
+    while start < len(ids):
+        try:
+            deleted += _delete_at_once(database, model, ids[start : start + step])
+            start += step
+        except DiskFull:  # A transaction needs room for all that it changes.
+            if step == 1:
+                raise
+            step //= 2
+    return deleted
+
+
+def _delete_at_once(database: Database, model: str, ids: Sequence[str]) -> int:
+    with database.writing(freeing=True) as sql:
         feed = Feed.locked(sql, model)
-        found = list(_find(sql, model, list(filter(is_id, set(ids))), "page"))
+        found = list(_find(sql, model, ids, "page"))
         if found:
             sql.run_each(
                 "DELETE FROM paceptron_cases WHERE model = ? AND id = ?", [(model, case) for case, _ in found]
@@ -166,9 +229,7 @@ def keep_newest(database: Database, model: str, most: int) -> int:
             model,
             most,
         )
-    step = 20 * IDS_A_QUERY  # in short transactions, so that feedback does not wait long
-    ids = [case for (case,) in doomed]
-    return sum(delete(database, model, ids[start : start + step]) for start in range(0, len(ids), step))
+    return _delete_in_steps(database, model, [case for (case,) in doomed])
 
 
 def page_of_cases(sql: Transaction, model: str, page: int, columns: str) -> list[tuple[Any, ...]]:

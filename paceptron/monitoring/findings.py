@@ -138,7 +138,7 @@ class TableVerdict(Findings):
 
 def judge_table(model: Model, data: Dataset) -> TableVerdict:
     y = np.where(data.y < len(model.schema.classes), data.y, NO_CLASS)
-    findings = Findings.of(model, Evidence.none(model).after(outcomes_of(model, data.X, y)))
+    findings = Findings.of(model, Evidence.none(model).after(outcomes_of(model, data.X, y, data.ids)))
     return TableVerdict(
         **vars(findings),
         model=model.name,

@@ -90,15 +90,21 @@ def _events(schema: Schema, X: Floats) -> Events:
         if feature.categories:
             categories.append(_commonest(values))
         else:
-            edges.append(_edges(values))
+            edges.append(_edges(values, feature.minimum))
     return Events(schema, _padded(edges, len(DECILES)), _padded(categories, MOST_CATEGORIES))
 
 
-def _edges(values: Floats) -> Floats:
+def _edges(values: Floats, minimum: float) -> Floats:
+    """The deciles. A value that is several deciles at once, as a flag's is, gets a bin to itself.
+
+    That takes an edge just below it, and the place that its repeats left free.
+    """
     if not len(values):
         return values
     ordered = np.sort(values.astype(np.float32))
-    edges = np.unique(ordered[(DECILES * len(ordered)).astype(int)])
+    edges, repeats = np.unique(ordered[(DECILES * len(ordered)).astype(int)], return_counts=True)
+    tied = edges[(repeats > 1) & (edges > minimum)]
+    edges = np.union1d(edges, np.nextafter(tied, -np.inf))
     if len(edges) < len(DECILES):  # as in a column that is mostly 0, whose other values need an edge too
         edges = np.union1d(edges, ordered[int(0.99 * len(ordered))])
     return edges.astype(float)

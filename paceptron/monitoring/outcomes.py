@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from paceptron.arrays import Floats, Indices
 from paceptron.inputs.label_meanings import class_index
 from paceptron.model import Model
+from paceptron.model.fitted import Ids, Overlap
 from paceptron.monitoring import cases, feed
 from paceptron.monitoring.database import Transaction
 
@@ -31,11 +32,15 @@ Outcomes = NDArray[Any]
 ROWS_AT_ONCE = 2048
 
 
-def outcomes_of(model: Model, X: Floats, y: Indices) -> Outcomes:
-    """Of sound rows, as one block."""
+def outcomes_of(model: Model, X: Floats, y: Indices, ids: Ids | None = None) -> Outcomes:
+    """Of valid rows, as one block.
+
+    Where fitted rows cannot be told from new cases among them, none counts, since any choice would be biased.
+    """
     outcomes = np.zeros(len(X), OUTCOME)
     outcomes["block"], outcomes["label"] = 1, y
-    outcomes["use"] = np.where(model.fitted_on(X), FITTED_ON, COUNTED)
+    overlap = model.fitted.among(model.schema, X, y, ids) if model.fitted else Overlap.none(len(X))
+    outcomes["use"] = np.where(overlap.fitted | overlap.doubtful.any(), FITTED_ON, COUNTED)
     for start in range(0, len(X), ROWS_AT_ONCE):
         part, scores = outcomes[start : start + ROWS_AT_ONCE], model.scores(X[start : start + ROWS_AT_ONCE])
         log_p, predicted = model.rule.log_probabilities(scores), model.rule.predicted(scores)
@@ -48,16 +53,18 @@ def outcomes_of(model: Model, X: Floats, y: Indices) -> Outcomes:
 
 
 def score_page(sql: Transaction, model: Model, page: int) -> Outcomes:
-    stored = feed.page_of_cases(sql, model.name, page, "block, layout, record")
+    stored = feed.page_of_cases(sql, model.name, page, "block, layout, record, id")
     outcomes = np.zeros(len(stored), OUTCOME)
-    for layout in {layout for _, layout, _ in stored}:
+    for layout in {layout for _, layout, *_ in stored}:
         places = np.flatnonzero([case[1] == layout for case in stored])
         rows = cases.parsed([stored[place][2] for place in places.tolist()])
         X, readable = cases.coded(model.schema, feed.names_of(sql, layout), rows)
+        readable[readable] = model.can_score(X[readable])
         if readable.any():
             y = _classes(model, [str(row[0]) for row in rows])
-            outcomes[places[readable]] = outcomes_of(model, X[readable], y[readable])
-    outcomes["block"] = [block for block, _, _ in stored]
+            ids = [stored[place][3] for place in places[readable].tolist()]
+            outcomes[places[readable]] = outcomes_of(model, X[readable], y[readable], ids)
+    outcomes["block"] = [block for block, *_ in stored]
     return outcomes
 
 

@@ -49,7 +49,9 @@ class Point:
 class FeedbackStatus(Findings):
     history: list[Point] = about("The limits on the error rate as they were after some earlier requests.")
     stored: int = about("The model's cases, whether or not they count for this version.")
-    unreadable: int = about("Cases that lack one of the version's features, or break its rule.")
+    unreadable: int = about(
+        "Cases that lack one of the version's features, break its rule, or have no score."
+    )
     pending: int = about("Cases that are still being scored. Until it is 0, the rest is of the earlier ones.")
     warnings: list[str]
 
@@ -62,7 +64,7 @@ def feedback_status(model: Model, progress: Progress[Evidence], drift: Drift, st
     if unreadable := int(evidence.uses[UNREADABLE]):
         warnings.append(
             f"This version cannot read {unreadable:,} of the cases, which lack one of its features or have a "
-            "value that it refuses. They do not count."
+            "value that it refuses or cannot score. They do not count."
         )
     return FeedbackStatus(
         **vars(Findings.of(model, evidence)),

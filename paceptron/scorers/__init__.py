@@ -1,10 +1,12 @@
 """Rows to scores. A model has one scorer, and knows it only by this interface."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
 
 from paceptron.arrays import Floats, Indices
+from paceptron.errors import InvalidInput
 
 # Rows are scored in blocks of about this many numbers, so that memory does not follow rows times width.
 BLOCK_CELLS = 2**18
@@ -31,3 +33,15 @@ def scores_in_blocks(scorer: Scorer, X: Floats, width: int) -> Floats:
     """`width` is the most numbers that one row becomes on its way."""
     rows = max(1, BLOCK_CELLS // width)
     return np.vstack([scorer.scores(X[start : start + rows]) for start in range(0, len(X), rows)])
+
+
+def rows_taken(ask: Callable[[Floats], object], X: Floats) -> list[bool]:
+    """Which rows `ask` takes without `InvalidInput`. A batch that it refuses is halved, down to single rows."""
+    try:
+        if len(X):
+            ask(X)
+    except InvalidInput:
+        if len(X) == 1:
+            return [False]
+        return rows_taken(ask, X[: len(X) // 2]) + rows_taken(ask, X[len(X) // 2 :])
+    return [True] * len(X)

@@ -21,11 +21,11 @@ from paceptron.model.schema import Schema
 from paceptron.model.warnings import Envelope
 from paceptron.monitoring.reference import Reference
 from paceptron.scorers.encoder import Encoder
-from paceptron.store import format1
+from paceptron.store import format1, format2
 from paceptron.store.parts import arrays_of, restored
 from paceptron.store.scorers import StoredScorer, pack_scorer, unpack_scorer
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST, WEIGHTS, ESTIMATOR = "manifest.json", "weights.npz", "estimator.joblib"
 SECTIONS = ("schema", "report")  # of the manifest, each with a checksum as the files have
 PARTS: dict[str, Any] = {
@@ -95,7 +95,8 @@ def _unpack(name: str, manifest: dict[str, Any], files: dict[str, bytes]) -> Mod
     parts = {part: restored(part, kind, arrays) for part, kind in PARTS.items() if part in stored_parts}
     scorer = unpack_scorer(StoredScorer(manifest["scorer"], arrays, files), schema, parts["encoder"])
     report = from_json(Report, manifest["report"])
-    return Model(name, manifest["version"], schema, scorer=scorer, report=report, **parts)
+    model = Model(name, manifest["version"], schema, scorer=scorer, report=report, **parts)
+    return format2.upgraded(model) if manifest["format"] == 2 else model
 
 
 def estimator_in(folder: Path) -> bytes | None:

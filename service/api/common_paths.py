@@ -1,6 +1,6 @@
 """The OpenAPI entries of the routes that all models share."""
 
-from service.api.operations import FAILURES, JSON, POST_FAILURES, TABLE_FILES, as_json, operation
+from service.api.operations import FAILURES, JSON, POST_FAILURES, TABLE_FILES, as_json, named, operation
 from service.api.shapes import TEXT, Json
 
 
@@ -42,7 +42,17 @@ def _describing(which: list[Json]) -> dict[str, Json]:
 
 
 def _labelled(name: Json, query: list[Json]) -> dict[str, Json]:
-    bodies = as_json("LabelledCases") | {"text/csv": {"schema": TEXT}} | TABLE_FILES
+    records = {
+        "type": "array",
+        "minItems": 1,
+        "items": {"type": "object"},
+        "description": "Rows with their labels.",
+    }
+    bodies = (
+        {JSON: {"schema": {"oneOf": [named("LabelledCases"), records]}}}
+        | {"text/csv": {"schema": TEXT}}
+        | TABLE_FILES
+    )
     takes_cases = {"parameters": [name, *query], "requestBody": {"required": True, "content": bodies}}
     add = operation(
         "add_feedback", "monitor", "Store labelled cases", as_json("FeedbackReply"), *FAILURES, **takes_cases
@@ -55,6 +65,20 @@ def _labelled(name: Json, query: list[Json]) -> dict[str, Json]:
         *(401, 403, 404, 503),
         parameters=[name, _in_path("id", TEXT)],
     )
+    ids = {
+        "in": "query",
+        "name": "id",
+        "required": True,
+        "schema": {"type": "array", "minItems": 1, "items": TEXT},
+    }
+    delete_by_query = operation(
+        "delete_feedback_by_query",
+        "monitor",
+        "Delete labelled cases, whatever characters their ids hold",
+        as_json("DeletionReply"),
+        *(401, 403, 404, 422, 503),
+        parameters=[name, ids],
+    )
     evaluate = operation(
         "evaluate",
         "monitor",
@@ -64,7 +88,7 @@ def _labelled(name: Json, query: list[Json]) -> dict[str, Json]:
         **takes_cases,
     )
     return {
-        "/feedback/{name}": {"post": add},
+        "/feedback/{name}": {"post": add, "delete": delete_by_query},
         "/feedback/{name}/{id}": {"delete": delete},
         "/evaluate/{name}": {"post": evaluate},
     }

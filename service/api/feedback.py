@@ -1,20 +1,33 @@
 """POST /feedback/<name> stores labelled cases, and DELETE /feedback/<name>/<id> deletes one."""
 
 from flask import Blueprint, Response, request
+from marshmallow import fields
 from werkzeug.exceptions import Forbidden
+from werkzeug.routing import BaseConverter
 
-from paceptron.errors import quoted
+from paceptron.errors import InvalidInput, quoted
 from paceptron.monitoring import feed
 from paceptron.monitoring.cases import Cases
 from service.api.bodies import json_reply
 from service.api.labelled import LabelledQuery, read_cases
 from service.api.registry import Registry
-from service.api.schemas import load_query
+from service.api.schemas import Strict, load_query
 from service.settings import Settings
 from service.telemetry import log
 from service.telemetry.watcher import Watcher
 
-QUERY = LabelledQuery()
+
+class DeletionQuery(Strict):
+    id = fields.List(fields.String(), metadata={"description": "The id of a case. It may be repeated."})
+
+
+class AnyText(BaseConverter):
+    """The rest of a path. werkzeug's `path` takes no line end, and no slash at the start."""
+
+    regex, part_isolating = r"[\s\S]+", False
+
+
+QUERY, DELETION_QUERY = LabelledQuery(), DeletionQuery()
 
 
 def _check_origin(listed: tuple[str, ...]) -> None:
@@ -34,6 +47,7 @@ def _check_origin(listed: tuple[str, ...]) -> None:
 
 def routes(registry: Registry, watcher: Watcher, settings: Settings) -> Blueprint:
     blueprint = Blueprint("feedback", __name__)
+    blueprint.record_once(lambda state: state.app.url_map.converters.update(text=AnyText))
 
     @blueprint.post("/feedback/<name>")
     def add(name: str) -> Response:
@@ -43,12 +57,18 @@ def routes(registry: Registry, watcher: Watcher, settings: Settings) -> Blueprin
         data = read_cases(request, query, model, settings.limits)
         receipt = feed.add(database, name, Cases.of(data), settings.max_cases)
         log.line_of(request.environ).update(model=name, rows=len(data.y))
-        return json_reply({"model": name, **vars(receipt)} | ({"notes": data.notes} if data.notes else {}))
+        counts = {"added": receipt.added, "corrected": receipt.corrected, "repeated": receipt.repeated}
+        remarks = {"notes": [*data.notes, *receipt.warnings()], "warnings": receipt.warnings()}
+        return json_reply({"model": name, **counts} | {key: said for key, said in remarks.items() if said})
 
-    @blueprint.delete("/feedback/<name>/<path:case>")
-    def delete(name: str, case: str) -> Response:
+    @blueprint.delete("/feedback/<name>")
+    @blueprint.delete("/feedback/<name>/<text:case>")
+    def delete(name: str, case: str | None = None) -> Response:
         _check_origin(settings.cors_origins)
-        deleted = feed.delete(watcher.monitor.database, registry.get(name).name, [case])
+        ids = load_query(DELETION_QUERY, request).get("id", []) if case is None else [case]
+        if not ids:
+            raise InvalidInput("Expected the id of a case to delete.", advice="Give it with {id}.")
+        deleted = feed.delete(watcher.monitor.database, registry.get(name).name, ids)
         return json_reply({"model": name, "deleted": deleted})  # 0 is no error, since a gateway may retry
 
     return blueprint

@@ -12,17 +12,20 @@ from marshmallow import ValidationError, fields
 from paceptron.arrays import Floats
 from paceptron.errors import Fault, InvalidInput, SettingError, Unsupported, quoted
 from paceptron.inputs.dataset import Dataset
+from paceptron.inputs.documents import in_form
 from paceptron.inputs.json_text import parse_json
 from paceptron.inputs.label_meanings import NO_LABEL, class_index, label_codes, parse_meanings
 from paceptron.inputs.labelled import read_labelled
 from paceptron.inputs.records import Records
 from paceptron.limits import Limits
 from paceptron.model import Model
-from paceptron.model.cells import as_text, canonical
+from paceptron.model.cells import as_text, canonical, folded
 from paceptron.model.schema import UNSEEN, Schema
+from paceptron.tables.grid import MAX_COLUMNS
+from paceptron.tables.names import columns_named, names_an_id
 from paceptron.tables.table import check_row_count
 from service.api.bodies import posted
-from service.api.schemas import Id, Strict, TableQuery, load
+from service.api.schemas import REQUESTS, Id, Strict, TableQuery, load
 
 MAX_CELLS = 2**22  # rows times features, since a short row of a wide model is stored with all its gaps
 BLOCK_CELLS = 2**18
@@ -31,6 +34,7 @@ BLOCK_CELLS = 2**18
 class LabelledQuery(TableQuery):
     version = fields.String(metadata={"description": "Read the cases by this version, or `candidate`."})
     target = fields.String(metadata={"description": "A table's label column, if not the one trained on."})
+    id = fields.String(metadata={"description": "The column of the cases' ids, if it is not called id."})
     label = fields.List(
         fields.String(), load_default=(), metadata={"description": "What a label means, as TEXT=CLASS."}
     )
@@ -68,21 +72,90 @@ def read_cases(request: Request, query: dict[str, Any], model: Model, limits: Li
     meanings, body = query.get("label", ()), posted(request, limits)
     try:
         if body.is_json:
-            return _json_cases(parse_json(body.content, limits), schema, meanings, limits)
+            document = parse_json(body.content, limits)
+            if _holds_records(document):
+                return _record_cases(document, query, model, schema, limits)
+            listed = document if isinstance(document, list) else load(CASE_LIST, document)["cases"]
+            return _json_cases(listed, schema, meanings, limits)
         if body.media.startswith("image/"):
             raise Unsupported("Expected labelled rows as JSON or a table, got a picture.")
         if not (target := query.get("target", model.report.target)):
             raise InvalidInput("Expected the name of the label column.", advice="Give it with {target}.")
         source = partial(io.BytesIO, body.content)
         return read_labelled(
-            source, schema, target, meanings, limits, reading=body.options(query), any_id=True
+            source,
+            schema,
+            target,
+            meanings,
+            limits,
+            reading=body.options(query),
+            any_id=True,
+            id_column=query.get("id"),
         )
     except SettingError as error:  # the caller's, from the query
         raise InvalidInput(error.args[0], advice=error.advice) from None
 
 
-def _json_cases(document: Any, schema: Schema, meanings: list[str], limits: Limits) -> Dataset:
-    listed = load(CASE_LIST, document)["cases"]
+def _holds_records(document: Any) -> bool:
+    """Whether it holds rows in a form that /predict takes, and not cases with their `features` apart."""
+    if isinstance(document, list):
+        first = document[0] if document else None
+        return isinstance(first, dict) and not isinstance(first.get("features"), list | dict)
+    batch_keys = {"instances", "dataframe_records", "dataframe_split", "columns"}
+    return isinstance(document, dict) and not batch_keys.isdisjoint(document)
+
+
+def _record_cases(
+    document: Any, query: dict[str, Any], model: Model, schema: Schema, limits: Limits
+) -> Dataset:
+    """Rows by name, each with its id and its label among its values."""
+    form, document = in_form(document)
+    found = load(REQUESTS[form], document)[form]
+    check_row_count(len(found.rows), limits)
+    records = [_record(row, found.names, number) for number, row in enumerate(found.rows, 1)]
+    for record, row_id in zip(records, found.ids or (), strict=False):
+        record.setdefault("id", row_id)
+
+    keys = [key for key in list(records[0])[:MAX_COLUMNS] if schema.find(key) is None]
+    target = _key(keys, "target", [query["target"]] if "target" in query else [model.report.target, "label"])
+    guesses = sorted(filter(names_an_id, keys), key=lambda key: folded(key) != "id")
+    id_key = _key(keys, "id", [query["id"]]) if "id" in query else next(iter(guesses), None)
+    cases = [
+        {
+            "id": record.pop(id_key, None) if id_key else "",
+            "label": record.pop(target, None),
+            "features": record,
+        }
+        for record in records
+    ]
+    data = _json_cases(cases, schema, query.get("label", ()), limits)
+    if id_key is None:
+        return replace(data, ids=None)
+    return replace(data, id_column=id_key, id_is_guessed="id" not in query and folded(id_key) != "id")
+
+
+def _record(row: object, names: tuple[str, ...] | None, number: int) -> dict[str, Any]:
+    if names and isinstance(row, list) and len(row) == len(names) == len(set(names)):
+        return dict(zip(names, row, strict=True))
+    if not isinstance(row, dict):
+        raise InvalidInput.of(
+            [Fault(number, None, "expected a value for each name, with the id and the label")]
+        )
+    return row
+
+
+def _key(keys: list[str], option: str, names: list[str | None]) -> str:
+    """The key that has the first of these names to be found."""
+    for name in filter(None, names):
+        for place in columns_named(name, keys):
+            return keys[place]
+    raise InvalidInput(
+        f"Expected each row to hold {' or '.join(map(quoted, filter(None, names)))} beside its features.",
+        advice=f"If that has another name, give it with {{{option}}}.",
+    )
+
+
+def _json_cases(listed: Any, schema: Schema, meanings: list[str], limits: Limits) -> Dataset:
     if not isinstance(listed, list) or not listed:
         raise InvalidInput.of([Fault(None, "cases", "expected a list of one or more cases")])
     check_row_count(len(listed), limits)

@@ -21,11 +21,14 @@ class FeedbackReply(Schema):
     notes = fields.List(
         fields.String(), metadata={"description": "What was odd about the table, if anything."}
     )
+    warnings = fields.List(
+        fields.String(), metadata={"description": "The notes that need attention, if any."}
+    )
 
 
 class DeletionReply(Schema):
     model = fields.String(required=True)
-    deleted = fields.Integer(required=True, metadata={"description": "1, or 0 if there was no such case."})
+    deleted = fields.Integer(required=True, metadata={"description": "How many of the ids were stored."})
 
 
 MonitorReply, EvaluationReply = schema_of(Status), schema_of(TableVerdict)

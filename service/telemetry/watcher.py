@@ -3,7 +3,7 @@
 import atexit
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from paceptron.errors import PaceptronError
 from paceptron.model import Model
@@ -81,28 +81,23 @@ class Watcher:
         while not self._stopping.wait(self._round()):
             pass
         with suppress(Unavailable):
-            self._record_traffic()
+            self._record_traffic([])
 
     def _round(self) -> float:
         """Returns the seconds until the next."""
         self._log_trouble()  # of a request's write, which may be over by the end of this round
-        trouble, busy = None, False
-        try:
+        troubles: list[str] = []
+        pending: list[int] = []
+        with _noting(troubles):
             overview = self._look()  # first, so that a new worker knows of a broken promise at once
-            pending = [
-                self.monitor.status(model, seconds=SCORING_SECONDS).feedback.pending
-                for model in self._behind(overview)
-            ]
-            busy = any(pending)
-            if self._record_traffic() or pending:
+            for model in self._behind(overview):
+                with _noting(troubles, but=Unavailable):  # One version's failure must not silence the others.
+                    pending.append(self.monitor.status(model, seconds=SCORING_SECONDS).feedback.pending)
+            if self._record_traffic(troubles) or pending:
                 self._look()
             if self.monitor.database.write_trouble:
                 self.monitor.database.try_writing()
-        except Unavailable as error:
-            trouble = str(error)
-        except Exception as error:  # whose message may quote a feature's value
-            trouble = f"Monitoring failed ({type(error).__name__})."
-        self._round_trouble = trouble
+        self._round_trouble, busy = next(iter(troubles), None), any(pending)
         self._log_trouble()
         return BUSY_ROUND_SECONDS if busy else ROUND_SECONDS
 
@@ -124,9 +119,23 @@ class Watcher:
             if overview.is_behind(key):
                 yield model
 
-    def _record_traffic(self) -> bool:
+    def _record_traffic(self, troubles: list[str]) -> bool:
         """Returns whether there was any."""
         models = self.traffic.models()
         for model in models:
-            drift.record(self.monitor.database, self.traffic, model)
+            with _noting(troubles, but=Unavailable):
+                drift.record(self.monitor.database, self.traffic, model)
         return bool(models)
+
+
+@contextmanager
+def _noting(troubles: list[str], but: type[Exception] | tuple[()] = ()) -> Iterator[None]:
+    """Add a failure to `troubles` and go on, unless it is of the kind `but`."""
+    try:
+        yield
+    except but:
+        raise
+    except Unavailable as error:
+        troubles.append(str(error))
+    except Exception as error:  # whose message may quote a feature's value
+        troubles.append(f"Monitoring failed ({type(error).__name__}).")

@@ -166,8 +166,7 @@ def test_new_rows_that_equal_fitted_ones_by_chance_still_count():
 
     model = train(answers(0))
     assert paceptron.evaluate(model, answers(1), "y")["fitted_rows"] == 0
-    # Rows that were common among the fitted ones would come again by chance, so they are not set aside.
-    assert paceptron.evaluate(model, answers(0), "y")["fitted_rows"] > model.report.n_train / 2
+    assert paceptron.evaluate(model, answers(0), "y")["fitted_rows"] >= model.report.n_train
 
 
 def test_a_few_old_rows_do_not_take_the_new_ones_that_equal_them_out_of_the_bound():

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from paceptron.arrays import Floats
-from paceptron.errors import InvalidInput, quoted
+from paceptron.errors import quoted
 from paceptron.inputs.dataset import Dataset
 from paceptron.inputs.labelled import read_labelled
 from paceptron.inputs.sources import Data, title_of
 from paceptron.learning.importing.heading import Heading
 from paceptron.learning.opening import open_with_target
 from paceptron.model.schema import ID_COLUMN, Schema
+from paceptron.scorers import rows_taken
 from paceptron.tables.options import ReadOptions
 
 TRIAL_ROWS = 256  # with a gap each, that are tried at once
@@ -49,7 +50,7 @@ def tightened(data: Dataset, ask: Callable[[Floats], object]) -> Dataset:
     nullable = []
     for start in range(0, len(filled), TRIAL_ROWS):
         gaps = np.arange(start, min(start + TRIAL_ROWS, len(filled)))[:, None] == np.arange(len(filled))
-        nullable += _answered(ask, np.where(gaps, np.nan, filled))
+        nullable += rows_taken(ask, np.where(gaps, np.nan, filled))
     binary = [bool(np.all(np.isin(column, (0, 1)) | np.isnan(column))) for column in X.T]
     features = tuple(
         replace(feature, nullable=may_be_missing, binary=feature.binary and is_binary)
@@ -57,17 +58,6 @@ def tightened(data: Dataset, ask: Callable[[Floats], object]) -> Dataset:
     )
     spare = schema.spare_columns | ({data.id_column: ID_COLUMN} if data.id_column else {})
     return replace(data, schema=replace(schema, features=features, spare_columns=spare))
-
-
-def _answered(ask: Callable[[Floats], object], X: Floats) -> list[bool]:
-    """Which rows `ask` takes without an error."""
-    try:
-        ask(X)
-    except InvalidInput:
-        if len(X) == 1:
-            return [False]
-        return _answered(ask, X[: len(X) // 2]) + _answered(ask, X[len(X) // 2 :])
-    return [True] * len(X)
 
 
 def ordinary_row(data: Dataset) -> Floats:

@@ -51,7 +51,10 @@ function choice(name, title, labels, chosen, onchange) {
 start("model-info", (main, { models }) => {
   const place = element("div");
   const visited = new Map(); // so that a look at another model loses nothing that was entered
-  const names = Object.keys(models);
+  // The user's own models come first, so that the page opens on one of them.
+  const names = Object.keys(models).sort((a, b) => models[a].shipped - models[b].shipped);
+  const hasOwn = names.some((name) => !models[name].shipped);
+  const labelOf = (name) => (hasOwn && models[name].shipped ? `${name} (example)` : name);
   const query = new URLSearchParams(location.search);
   const chosen = {
     model: names.includes(query.get("model")) ? query.get("model") : names[0],
@@ -84,7 +87,7 @@ start("model-info", (main, { models }) => {
   }
 
   const choices = [
-    choice("model", "Model", new Map(names.map((name) => [name, name])), chosen.model, choose),
+    choice("model", "Model", new Map(names.map((name) => [name, labelOf(name)])), chosen.model, choose),
     choice("view", "View", VIEWS, chosen.view, choose),
   ];
   fill(main, element("div", { class: "choices" }, choices), place);
