@@ -31,7 +31,7 @@ def test_another_code_page_is_the_user_s_to_name(name, encoding):
     named, assumed = read_with(content, encoding=encoding), read(content)
     assert (named.ids, named.notes) == ([name], [])
     assert "Windows-1252" in assumed.notes[0]
-    assert "--encoding" in assumed.notes[0]
+    assert "`encoding`" in assumed.notes[0]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])

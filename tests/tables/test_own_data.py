@@ -200,7 +200,7 @@ def test_a_ledger_s_negatives_are_refused_and_not_taken_for_free_text(load):
 def test_a_quantity_that_may_be_something_else_draws_a_warning(load, name, cells, words):
     data = load(text(rows(**{name: cells})))
     assert data.schema.features[1].categories == ()
-    assert any(words in warning and "--categorical" in warning for warning in data.warnings)
+    assert any(words in warning and "`categorical`" in warning for warning in data.warnings)
 
 
 @pytest.mark.parametrize("cells", [range(1, N + 1), ["01", "02"] * 30, [20240310 + n % 9 for n in range(N)]])
@@ -224,7 +224,7 @@ def test_missing_replaces_the_spellings_of_a_gap(load):
     assert np.isnan(data.X).sum(axis=0).tolist() == [2, 0]
     (warning,) = load(text(rows(region=["NA", "EU", "AS"] * 20))).warnings
     assert "'NA'" in warning
-    assert "--missing" in warning
+    assert "`missing`" in warning
 
 
 def test_a_target_named_like_an_id_is_not_echoed(load):
