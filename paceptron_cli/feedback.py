@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from paceptron.monitoring import deleting, export
+    from paceptron.monitoring import export, feed
     from paceptron.monitoring.database import existing_database
     from paceptron.store import Store
     from paceptron_cli.files import whole_output
@@ -38,8 +38,6 @@ def run(args: argparse.Namespace) -> None:
             for part in export.csv_parts(database, model):
                 write(part)
     elif args.delete:
-        print(
-            f"Cases deleted: {deleting.delete(database, model.name, args.delete):,} of {len(args.delete):,}."
-        )
+        print(f"Cases deleted: {feed.delete(database, model.name, args.delete):,} of {len(args.delete):,}.")
     else:
-        print(f"Cases deleted: {deleting.keep_newest(database, model.name, args.keep):,}.")
+        print(f"Cases deleted: {feed.keep_newest(database, model.name, args.keep):,}.")

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from paceptron.errors import StoreError
-from paceptron.monitoring import deleting
+from paceptron.monitoring import feed
 from paceptron.monitoring.database import Database
 from paceptron.monitoring.errors import DiskFull
 from paceptron.store import Store
@@ -89,7 +89,7 @@ def test_room_can_be_made_again_and_again_when_something_else_fills_the_disk(dis
         fill(disk)
         with pytest.raises(DiskFull):
             add(Database(url), bulky(1000))
-        assert deleting.keep_newest(Database(url), "clouds", most) == deleted
+        assert feed.keep_newest(Database(url), "clouds", most) == deleted
         assert add(Database(url), bulky(1000)).added == 1000
 
 
