@@ -12,6 +12,7 @@ x-build: &build
   context: .
   args:
     PYTHON_IMAGE: ${PYTHON_IMAGE:-python:3.11-slim}
+    HEIC: ${HEIC:-on}
 
 # Mounted where the variable points, so that one path is right on the host and in the container.
 x-keys-file: &keys-file
