@@ -7,7 +7,7 @@ from sklearn.datasets import load_digits
 
 from tests.pictures.hands import HARD_HANDS
 from tests.pictures.scenes import SCENES, hard_shadow, jpeg, page, photo, saved, shares
-from tests.pictures.writing import WAYS, codes, digit_in, pen_of, printed, read, text_in, writer
+from tests.pictures.writing import WAYS, digit_in, pen_of, printed, read, text_in, writer
 
 
 @pytest.mark.parametrize("scene", SCENES, ids=lambda scene: scene.__name__)
@@ -32,12 +32,7 @@ def test_a_line_of_one_pixel_survives_in_a_huge_canvas():
     assert digit_in(read(saved(image)).grid) == 7
 
 
-def test_a_short_flagged_one_is_right_or_doubted():
-    """In this typeface it is close to a 7 with a small head."""
-    assert text_in(saved(printed(1))) == "1" or "low_confidence" in codes(saved(printed(1)))
-
-
-@pytest.mark.parametrize("digit", [0, *range(2, 10)])
+@pytest.mark.parametrize("digit", range(10))
 def test_print_with_and_without_a_margin(digit):
     image = printed(digit)
     tight = image.crop(ImageOps.invert(image).getbbox())
