@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from paceptron.arrays import Floats
 from paceptron.model.warnings import Caution
 from paceptron.pictures.marks import MAX_LENGTH, Mark
 from paceptron.pictures.morphology import dilated, outline, surroundings
@@ -11,9 +12,13 @@ LINE = Caution(
     code="several_digits",
     message="The picture holds a line of digits. The prediction is one of them, and `text` has them all.",
 )
-LEFT_OUT = Caution(
-    code="several_digits",
-    message="The picture seems to hold more digits or marks than were read. Crop it to one digit or line.",
+UNREAD = Caution(
+    code="unread_ink",
+    message="The picture seems to hold more digits or marks than were read. "
+    "Check the answer against it, or send one line, large and with its digits apart.",
+)
+NOT_ONE_LINE = Caution(
+    code="several_digits", message="The picture holds several lines of digits, or one that is too long."
 )
 TOUCHING = Caution(
     code="several_digits",
@@ -21,6 +26,7 @@ TOUCHING = Caution(
 )
 NOT_A_DIGIT = "The ink {}, so it may not be a digit. Send upright digits on a plain background."
 LOW_SCORE = 200  # of a sighting; a typical digit's is about 3,000
+TINY_PRINT = 12  # pixels of height below which even a lone wide mark may be two digits
 
 
 def shape_doubts(digit: Mark) -> list[Caution]:
@@ -34,23 +40,23 @@ def shape_doubts(digit: Mark) -> list[Caution]:
     return [TOUCHING, *_first_of(signs)] if touching else _first_of(signs)
 
 
-def leaves_out(line: list[Mark], seen: Sighting) -> bool:
-    """Whether there is more to read: another line, or a point, a comma or a minus in this one."""
-    if len(line) < len(seen.company):
-        return True
-    if len(line) == 1:
-        return False
-    left, right = line[0].left - line[0].height, line[-1].left
-    top, bottom = min(mark.top for mark in line), max(mark.bottom for mark in line)
-    depth = seen.ink.depth
-    return any(
-        left < mark.left < right
-        and top < mark.top < bottom
-        and mark.size > 0.8 * seen.digit.pen
-        and not seen.writing[mark.mask].any()
-        and depth[mark.mask].mean() > 0.6 * depth[seen.digit.mask].mean()
-        for mark in seen.marks
-    )
+def holds_a_pair(line: list[tuple[Mark, Floats]]) -> bool:
+    """Whether a line is print, with a mark that has room for two of its digits.
+
+    Each mark comes with the matrix that takes its pixels to the page's.
+    """
+    heights = [mark.height * to_page[1, 1] for mark, to_page in line]
+    *others, widest = sorted(_breadth(mark) * to_page[1, 1] for mark, to_page in line)
+    if max(heights) < TINY_PRINT and widest > 0.95 * max(heights):
+        return any(mark.length > 1.5 for mark, _ in line)  # A dash is wide too.
+    even = bool(others) and max(heights) < 1.05 * min(heights) + 1
+    return bool(even and widest > max(0.85 * min(heights), 1.4 * np.median(others)))
+
+
+def _breadth(mark: Mark) -> int:
+    """The width of a mark's widest row. Unlike its box, that is no wider for a slant."""
+    rows = mark.patch[mark.patch.any(axis=1)]
+    return int(rows.shape[1] - (rows.argmax(axis=1) + rows[:, ::-1].argmax(axis=1)).min())
 
 
 def scene_doubts(seen: Sighting) -> list[Caution]:

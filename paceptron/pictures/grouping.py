@@ -12,7 +12,7 @@ LEAST_HEIGHT = 0.45  # of a digit, as a share of its neighbour's
 
 
 def grouped(main: Mark, marks: list[Mark]) -> list[Mark]:
-    """`main`, then the other marks of about its height, each with its loose strokes but without specks.
+    """`main`, then the other marks of about its height, each with its loose strokes but without specks or signs.
 
     The narrowest gaps are closed first, so a stroke between two digits goes to the nearer one.
     """
@@ -28,7 +28,8 @@ def grouped(main: Mark, marks: list[Mark]) -> list[Mark]:
             if (gap := gap_to_close(digit, part)) is not None
         ]
         if not joins:
-            return digits
+            # A bold comma is half as tall as a digit.
+            return [digits[0], *(one for one in digits[1:] if not any(is_sign_of(by, one) for by in digits))]
         _, place, part = min(joins, key=lambda join: join[0])
         digits[place] = Mark.of(digits[place].mask | part.mask)
         (small if part in small else digits).remove(part)
@@ -42,11 +43,25 @@ def _gap_to_close(digit: Mark, part: Mark) -> int | None:
     if min(_shared_width(digit, part), _shared_height(digit, part)) < -reach:
         return None
     gaps = np.abs(digit.rim[:, :, None] - part.rim[:, None]).max(axis=0).min(axis=1)
-    if gaps.min() > reach + 0.5 or _is_line_beside(digit, part):
+    if gaps.min() > reach + 0.5 or _is_line_beside(digit, part) or is_sign_of(digit, part):
         return None
     if _are_neighbours(digit, part) and not _close_a_loop(digit, part, gaps):
         return None
     return int(gaps.min())
+
+
+def is_sign_of(digit: Mark, mark: Mark) -> bool:
+    """Whether a small mark stands beside a digit where a minus, a point or a comma would."""
+    height = digit.height
+    if mark.height > 0.55 * height or not 0.06 * height < mark.size < height or mark.pen > 2 * digit.pen:
+        return False
+    if not -0.8 * height < _shared_width(digit, mark) < mark.width / 2 + 1:
+        return False
+    top, bottom = (mark.top - digit.top) / height, (mark.bottom - digit.top) / height
+    flat = mark.width > 1.4 * mark.height
+    if bottom < 0.8:
+        return flat and top > 0.3 and mark.right <= digit.left + 1
+    return 0.65 < top < 1.05 and bottom > 0.9 and not (flat and mark.width > 2.5 * mark.pen + 2)
 
 
 def _close_a_loop(digit: Mark, part: Mark, gaps: NDArray[np.int16]) -> bool:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from PIL import Image
 
+from paceptron.arrays import Floats
 from paceptron.pictures.morphology import Levels, bounds, closed, dilated, eroded
 from paceptron.pictures.ruling import unruled
 
@@ -82,6 +83,12 @@ def unpadded(image: Image.Image) -> Image.Image:
         ):
             return image.crop((left + 1, top + 1, right - 1, bottom - 1))
     return image
+
+
+def placing(box: Box, shape: tuple[int, ...]) -> Floats:
+    """The matrix that takes (x, y, 1) in a view of this shape to the picture, of which it shows `box`."""
+    left, top, right, bottom = box
+    return np.array([[(right - left) / shape[1], 0, left], [0, (bottom - top) / shape[0], top], [0, 0, 1]])
 
 
 def view(image: Image.Image, box: Box, scale: float) -> Levels:

@@ -21,7 +21,8 @@ def is_peer(mark: Mark, digit: Mark, ink: Ink) -> bool:
     height = mark.height / digit.height
     if height < LEAST_HEIGHT or depth < 0.5 or mark.height < 2.5 * mark.pen or mark.pen > 3 * digit.pen:
         return False
-    if mark.width > mark.height * max(mark.length, 1.5):
+    # A wide mark with many strokes may be close print, which a closer look will part.
+    if mark.width > mark.height * max(mark.length, 1.5) and mark.length < 1.6:
         return False
     runs_out = mark.top <= 1 or mark.bottom >= len(mark.mask) - 1
     if not (mark.is_margin() or (runs_out and mark.length < 1.3)):

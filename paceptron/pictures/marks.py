@@ -106,25 +106,35 @@ def find_marks(mask: Mask, ink: Ink, most: int = MAX_MARKS) -> list[Mark]:
     ]
 
 
-def likeness(mark: Mark, ink: Ink) -> float:
-    """How much a mark looks like the digit that was meant: sharp, large, upright, central, made of strokes."""
-    rows, columns = mark.mask.shape
+def _area(mark: Mark) -> tuple[slice, slice]:
+    """A mark's box, with some paper all round."""
     margin = mark.size // 3 + 2
-    area = np.s_[
+    return np.s_[
         max(mark.top - margin, 0) : mark.bottom + margin, max(mark.left - margin, 0) : mark.right + margin
     ]
+
+
+def distinctness(mark: Mark, ink: Ink) -> float:
+    """The share of the paper around a mark that has another shade. The inside of a 0 has the paper's own."""
+    area = _area(mark)
     mask, grey = mark.mask[area], ink.grey[area]
-    rim = outline(mask)
-    sharpness = ink.sharpness[area][rim].mean() if rim.any() else 0
-    # The inside of a dark 0 is a light mark too, but it has the shade of the paper all round.
     around = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
     depth = ink.depth[area][mask]
     core = depth >= depth.mean() - 0.01
-    distinct = np.mean(np.abs(around - grey[mask][core].mean()) > 0.35 * depth[core].mean())
+    return float(np.mean(np.abs(around - grey[mask][core].mean()) > 0.35 * depth[core].mean()))
+
+
+def likeness(mark: Mark, ink: Ink) -> float:
+    """How much a mark looks like the digit that was meant: sharp, large, upright, central, made of strokes."""
+    rows, columns = mark.mask.shape
+    area = _area(mark)
+    mask = mark.mask[area]
+    rim = outline(mask)
+    sharpness = ink.sharpness[area][rim].mean() if rim.any() else 0
     off_centre = np.hypot((mark.left + mark.right) / columns - 1, (mark.top + mark.bottom) / rows - 1)
     return float(
         sharpness
-        * distinct**1.5
+        * distinctness(mark, ink) ** 1.5
         * mark.height**0.75
         * min(1.5 * mark.height / mark.width, 1)
         * min(mark.size / mark.pen / 6, 1) ** 2

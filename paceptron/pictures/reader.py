@@ -8,14 +8,23 @@ from PIL import Image
 from paceptron.arrays import Floats
 from paceptron.errors import InvalidInput
 from paceptron.pictures.closeup import close_look
-from paceptron.pictures.doubts import LEFT_OUT, LINE, leaves_out, scene_doubts, shape_doubts
+from paceptron.pictures.doubts import (
+    LINE,
+    NOT_ONE_LINE,
+    TOUCHING,
+    UNREAD,
+    holds_a_pair,
+    scene_doubts,
+    shape_doubts,
+)
 from paceptron.pictures.grid import to_grid
-from paceptron.pictures.ink import FAINTEST, unpadded
+from paceptron.pictures.ink import FAINTEST, Box, placing, unpadded
 from paceptron.pictures.line import line_through, slope_of, turned
 from paceptron.pictures.marks import Mark
 from paceptron.pictures.picture import Picture, one_of_each
 from paceptron.pictures.search import Sighting, glance, survey
 from paceptron.pictures.sheet import find_sheet
+from paceptron.pictures.unread import leaves_writing
 
 MAX_DIGITS = 40
 CLEAR_SIZE = 48  # pixels at which a drawn digit needs no closer look
@@ -29,7 +38,7 @@ def read_digits(image: Image.Image) -> Picture:
         raise InvalidInput("The picture is too small or too narrow to show a digit. Send a larger one.")
     if image.size == (8, 8):
         return Picture(_as_grid(np.asarray(image.convert("L"), dtype=float)), [])
-    grey, seen = _find_writing(_grey(image))
+    page, grey, to_page, seen = _find_writing(image)
     digit, *peers = seen.company
     line = line_through(digit, peers)
     found = {rough: _digits_in(grey, seen, rough) for rough in line[: MAX_DIGITS + 1]}
@@ -37,46 +46,45 @@ def read_digits(image: Image.Image) -> Picture:
     if too_long:
         found = {digit: _digits_in(grey, seen, digit)[:1]}
     slope = slope_of(line)
-    digits = {
-        mark: Picture(to_grid(turned(mark.patch, slope)), shape_doubts(mark))
-        for mark in chain(*found.values())
-    }
-    clearest = digits[max(found[digit], key=lambda mark: mark.length * mark.size)]
-    doubts = [LEFT_OUT] if too_long or leaves_out(line, seen) else []
-    doubts += scene_doubts(seen)
-    for read in digits.values():
-        doubts += read.warnings
+    read = [(mark, to_page @ placing(box, mark.mask.shape)) for mark, box in chain(*found.values())]
+    digits = {mark: Picture(to_grid(turned(mark.patch, slope)), shape_doubts(mark)) for mark, _ in read}
+    clearest = digits[max((mark for mark, _ in found[digit]), key=lambda mark: mark.length * mark.size)]
+    doubts = [*scene_doubts(seen), *chain(*(one.warnings for one in digits.values()))]
+    if too_long or len(line) < len(seen.company):
+        doubts = [UNREAD, NOT_ONE_LINE, *doubts]
+    elif TOUCHING in doubts or holds_a_pair(read) or leaves_writing(page, seen, read):
+        doubts = [UNREAD, *doubts]
     if len(digits) == 1:
         return Picture(clearest.grid, one_of_each(doubts))
     return Picture(clearest.grid, one_of_each([*doubts, LINE]), list(digits.values()))
 
 
-def _find_writing(grey: Image.Image) -> tuple[Image.Image, Sighting]:
-    """The part of the picture that is written on, and what was seen there."""
+def _find_writing(image: Image.Image) -> tuple[Image.Image, Image.Image, Floats, Sighting]:
+    """The page, the part of it that is written on, the matrix from that part to the page, and what was seen."""
+    grey = _grey(image)
     if seen := glance(grey):
-        return grey, seen
-    grey = unpadded(grey)
-    grey, seen = _on_sheet(grey) or (grey, survey(grey))
+        return image, grey, np.eye(3), seen
+    page = unpadded(grey)
+    grey, to_page, seen = _on_sheet(page) or (page, np.eye(3), survey(page))
     if seen is None:
         raise _no_ink()
-    return grey, seen
+    return page, grey, to_page, seen
 
 
-def _digits_in(grey: Image.Image, seen: Sighting, rough: Mark) -> list[Mark]:
-    # Scaling down may have joined two digits into one wide mark.
-    may_part = rough.width > rough.height and grey.height > len(rough.mask)
-    if seen.plain and rough.size > CLEAR_SIZE and not may_part:
-        return [rough]
+def _digits_in(grey: Image.Image, seen: Sighting, rough: Mark) -> list[tuple[Mark, Box]]:
+    # A wide mark may be several digits that stand close.
+    if seen.plain and rough.size > CLEAR_SIZE and rough.width <= rough.height:
+        return [(rough, (0, 0, *grey.size))]
     return close_look(grey, seen, rough)
 
 
-def _on_sheet(grey: Image.Image) -> tuple[Image.Image, Sighting] | None:
+def _on_sheet(grey: Image.Image) -> tuple[Image.Image, Floats, Sighting] | None:
     """A sheet with clear ink on it. A blank rectangle may be the inside of a 0, or a card beside the digit."""
     sheet = find_sheet(grey)
-    if sheet is None or (seen := survey(sheet)) is None:
+    if sheet is None or (seen := survey(sheet[0])) is None:
         return None
     clear = seen.ink.depth[seen.digit.mask].mean() > max(2 * seen.ink.grain, 4 * FAINTEST)
-    return (sheet, seen) if clear and not seen.digit.is_margin() else None
+    return (*sheet, seen) if clear and not seen.digit.is_margin() else None
 
 
 def _grey(image: Image.Image) -> Image.Image:

@@ -55,7 +55,7 @@ class Sighting:
 
 def glance(image: Image.Image) -> Sighting | None:
     """The digit in a drawing on a flat background, which needs no search. None for any other picture."""
-    plain = plain_ink(_overview(image, DRAWING_SIDES))
+    plain = plain_ink(overview(image, DRAWING_SIDES))
     if plain is None:
         return None
     ink, light = plain
@@ -75,11 +75,11 @@ def _may_be_sheet(mark: Mark) -> bool:
 
 def survey(image: Image.Image) -> Sighting | None:
     """The mark most like a digit, among dark and light ink, fine and broad pens, and strong and faint strokes."""
-    grey = blurred(_overview(image, SURVEY_SIDES), 1)
+    grey = blurred(overview(image, SURVEY_SIDES), 1)
     return max(_sightings(grey), key=lambda seen: seen.score, default=None)
 
 
-def _overview(image: Image.Image, sides: tuple[int, int]) -> Levels:
+def overview(image: Image.Image, sides: tuple[int, int]) -> Levels:
     side = math.sqrt(image.width * image.height)
     scale = min(max(side, sides[0]), sides[1]) / side
     return view(image, (0, 0, *image.size), min(scale, 4 * sides[1] / max(image.size)))

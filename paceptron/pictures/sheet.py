@@ -12,8 +12,11 @@ TILTS = np.radians(np.arange(-20, 21, 2))
 TRIM = 0.04  # of each side, for a sheet that is not quite a rectangle
 
 
-def find_sheet(image: Image.Image) -> Image.Image | None:
-    """The inside of the largest solid rectangle that stands clear of the picture's edges, if there is one."""
+def find_sheet(image: Image.Image) -> tuple[Image.Image, Floats] | None:
+    """The inside of the largest solid rectangle that stands clear of the picture's edges, if there is one.
+
+    It comes with the matrix that takes its pixels to the picture's.
+    """
     factor = 1 + max(image.size) // SIDE
     grey = np.asarray(image.reduce(factor))
     if min(grey.shape) < SIDE / 4:
@@ -24,9 +27,11 @@ def find_sheet(image: Image.Image) -> Image.Image | None:
         return None
     corners = max(found, key=lambda sheet: sheet[0])[1] * factor
     height, width = (round(np.hypot(*(corners[end] - corners[0]))) for end in (1, 3))
-    return image.transform(
+    inside = image.transform(
         (width, height), Image.Transform.QUAD, corners.ravel().tolist(), Image.Resampling.BILINEAR
     )
+    axes = [(corners[3] - corners[0]) / width, (corners[1] - corners[0]) / height, corners[0]]
+    return inside, np.vstack([np.column_stack(axes), [0, 0, 1]])
 
 
 def _rectangle(mask: Mask) -> tuple[int, Floats] | None:

@@ -7,7 +7,7 @@ from PIL import Image
 
 from paceptron.errors import InvalidInput
 from tests.pictures.hands import LETTERS
-from tests.pictures.numbers import NUMBER_SCENES, touching
+from tests.pictures.numbers import FONTS, NUMBER_SCENES, SMALL_SIZES, small_print, touching
 from tests.pictures.scenes import SCENES, saved
 from tests.pictures.writing import answer, printed, writer
 from training.digit.strokes import drawn, handwriting
@@ -30,17 +30,19 @@ def number(scene, rng):
 
 
 def outcome(content, text):
-    """Whether a picture was read rightly, and whether it drew a warning or a refusal."""
+    """Whether a picture was read rightly, whether it drew a warning or a refusal, and whether for unread ink."""
     try:
         record = answer(content)
     except InvalidInput:
-        return False, True
-    return record.get("text", str(record["prediction"])) == text, bool(record["warnings"])
+        return False, True, False
+    codes = [warning["code"] for warning in record["warnings"]]
+    return record.get("text", str(record["prediction"])) == text, bool(codes), "unread_ink" in codes
 
 
 def report(name, outcomes):
-    right, warned = np.mean(outcomes, axis=0)
-    print(f"{name:16} {len(outcomes):4} pictures, {right:.3f} right, {warned:.3f} warned", flush=True)
+    right, warned, unread = np.mean(outcomes, axis=0)
+    shares = f"{right:.3f} right, {warned:.3f} warned, {unread:.3f} of unread ink"
+    print(f"{name:16} {len(outcomes):4} pictures, {shares}", flush=True)
 
 
 def main(count=10):
@@ -56,6 +58,9 @@ def main(count=10):
             outcomes += [outcome(*render(scene, rng)) for _ in range(count)]
             report(scene.__name__, outcomes[-count:])
         report(f"ALL {name}", outcomes)
+    for size in SMALL_SIZES:
+        lines = [small_print("1234567890", font, size) for font in FONTS]
+        report(f"print, {size} px", [outcome(line, "1234567890") for line in lines])
     report("ALL letters", [outcome(saved(printed(letter)), letter) for letter in LETTERS])
 
 

@@ -1,12 +1,31 @@
 """Renders a line of digits in each kind of picture. A scene takes a `write` for each digit, and a generator."""
 
+from pathlib import Path
+
+import matplotlib
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 from scipy import ndimage
 
 from tests.pictures.scenes import hard_shadow, jpeg, photo, placed, rules, saved, shares, specked
 
 HEIGHT = 80
+FONTS = sorted(
+    path
+    for path in Path(matplotlib.get_data_path(), "fonts/ttf").glob("DejaVu*.ttf")
+    if "Display" not in path.name  # These have no digits.
+)
+SMALL_SIZES = (10, 12, 14, 16, 20, 24)
+
+
+def small_print(text: str, font: Path, size: int, spacing: float = 0) -> bytes:
+    """A line of type, with `spacing` pixels added after each character."""
+    face = ImageFont.truetype(font, size)
+    image = Image.new("L", (size * (len(text) + 2), 2 * size), 255)
+    for place, character in enumerate(text):
+        left = size + face.getlength(text[:place]) + place * spacing
+        ImageDraw.Draw(image).text((left, size), character, font=face, anchor="lm")
+    return saved(image)
 
 
 def in_a_line(writes, rng, gaps=(6, 40), slant=0.0):

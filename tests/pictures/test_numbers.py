@@ -87,12 +87,7 @@ def test_of_two_lines_one_is_read():
     assert "than were read" in whole["warnings"][0]["message"]
 
 
-TOO_CLOSE = pytest.mark.xfail(reason="joined to a digit as a loose stroke", strict=True)
-
-
-@pytest.mark.parametrize(
-    "text", ["3.54", "- 354", pytest.param("3,54", marks=TOO_CLOSE), pytest.param("-354", marks=TOO_CLOSE)]
-)
+@pytest.mark.parametrize("text", ["3.54", "- 354", "3,54", "-354"])
 def test_a_point_or_a_sign_is_not_dropped_silently(text):
     whole = answer(saved(printed(text, (320, 140))))
     assert whole["text"] == "354"
