@@ -51,7 +51,7 @@ def printed(text, size=(160, 140)):
 
 
 def heic(name):
-    """pi-heif has no encoder, so these were saved once by pillow-heif, from `printed` digits."""
+    """These were saved once by pillow-heif, from `printed` digits."""
     return (Path(__file__).parent / "heic" / f"{name}.heic").read_bytes()
 
 
