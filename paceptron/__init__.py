@@ -23,11 +23,11 @@ from paceptron.errors import (
 )
 
 if TYPE_CHECKING:
-    from paceptron.guarantees.evaluation import evaluate
-    from paceptron.guarantees.gate import promote
-    from paceptron.guarantees.recertify import certify
-    from paceptron.learning.importing.job import import_model
-    from paceptron.learning.jobs import train
+    from paceptron.jobs.certify import certify
+    from paceptron.jobs.evaluate import evaluate
+    from paceptron.jobs.importing import import_model
+    from paceptron.jobs.promote import promote
+    from paceptron.jobs.train import train
     from paceptron.model import Answers, Model
     from paceptron.store import load
 
@@ -56,12 +56,12 @@ __all__ = [
 _HOMES = {
     "Answers": "model",
     "Model": "model",
-    "certify": "guarantees.recertify",
-    "evaluate": "guarantees.evaluation",
-    "import_model": "learning.importing.job",
+    "certify": "jobs.certify",
+    "evaluate": "jobs.evaluate",
+    "import_model": "jobs.importing",
     "load": "store",
-    "promote": "guarantees.gate",
-    "train": "learning.jobs",
+    "promote": "jobs.promote",
+    "train": "jobs.train",
 }
 
 __path__.append(str(Path(__file__).parent / "released" / "core"))

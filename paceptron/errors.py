@@ -1,7 +1,7 @@
 """What can go wrong. Messages may quote a user's values, so they go to that user and never to a log."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -93,3 +93,19 @@ def quoted(text: object) -> str:
     """A user's text, made short and printable for a message."""
     text = str(text)
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listed(names: Sequence[object], most: int = 8, total: int = 0) -> str:
+    """Some of a user's names or values, for a message. `total` counts them where `names` is only the first."""
+    total = max(total, len(names))
+    more = f" and {total - most:,} more" if total > most else ""
+    return ", ".join(map(quoted, names[:most])) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def row_numbers(rows: Sequence[int], most: int = 20) -> str:
+    more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
+    return f"{'rows' if len(rows) > 1 else 'row'} {', '.join(map(str, rows[:most]))}{more}"

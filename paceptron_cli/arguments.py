@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from paceptron.tables.options import ReadOptions
+    from paceptron.readers.files import ReadOptions
 
 DEFAULT_PROBABILITY = 0.05
 READING = ("encoding", "sheet", "decimal")
@@ -91,7 +91,7 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
 
 
 def reading_of(args: argparse.Namespace) -> "ReadOptions":
-    from paceptron.tables.options import ReadOptions
+    from paceptron.readers.files import ReadOptions
 
     return ReadOptions(**keywords(args, *READING))
 

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from paceptron.guarantees.recertify import recertify
+    from paceptron.jobs.certify import recertify
 
     options = keywords(
         args, "models", "version", "stage", "group", "recall", "epsilon", "delta", "label", *READING

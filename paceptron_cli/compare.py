@@ -8,8 +8,8 @@ import sys
 from functools import partial
 
 from paceptron_cli.arguments import add_table, whole_number
-from paceptron_cli.columns import aligned
 from paceptron_cli.sources import SHIPPED, source
+from paceptron_cli.summary import aligned
 
 EXAMPLE = "paceptron compare --data customers.csv --target churned"
 

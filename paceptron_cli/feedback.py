@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from paceptron.monitoring import export, feed
+    from paceptron.monitoring import labelled_cases
     from paceptron.monitoring.database import existing_database
     from paceptron.store import Store
     from paceptron_cli.files import whole_output
@@ -35,9 +35,11 @@ def run(args: argparse.Namespace) -> None:
     model, database = Store.open(args.models).load(args.name), existing_database()
     if args.output:
         with whole_output(args.output, database.files) as write:
-            for part in export.csv_parts(database, model):
+            for part in labelled_cases.csv_parts(database, model):
                 write(part)
     elif args.delete:
-        print(f"Cases deleted: {feed.delete(database, model.name, args.delete):,} of {len(args.delete):,}.")
+        print(
+            f"Cases deleted: {labelled_cases.delete(database, model.name, args.delete):,} of {len(args.delete):,}."
+        )
     else:
-        print(f"Cases deleted: {feed.keep_newest(database, model.name, args.keep):,}.")
+        print(f"Cases deleted: {labelled_cases.keep_newest(database, model.name, args.keep):,}.")

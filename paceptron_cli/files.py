@@ -14,7 +14,7 @@ from typing import IO, BinaryIO
 from tqdm import tqdm
 
 from paceptron.errors import PaceptronError, SettingError
-from paceptron.tables.grid import Source, source_of
+from paceptron.readers.files import Source, source_of
 
 
 class InputFile:

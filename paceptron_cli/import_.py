@@ -49,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from paceptron.learning.importing.job import imported
+    from paceptron.jobs.importing import imported
 
     options = keywords(
         args,

@@ -20,11 +20,10 @@ from paceptron_cli.arguments import (
     whole_number,
     with_flags,
 )
-from paceptron_cli.columns import aligned
-from paceptron_cli.summary import models_flag
+from paceptron_cli.summary import aligned, models_flag
 
 if TYPE_CHECKING:
-    from paceptron.guarantees.gate import Promotion
+    from paceptron.jobs.promote import Promotion
     from paceptron.store import Store
 
 EXAMPLE = """paceptron models list
@@ -111,8 +110,8 @@ def _use(store: "Store", args: argparse.Namespace) -> None:
 
 
 def _promote(store: "Store", args: argparse.Namespace) -> int:
-    from paceptron.guarantees.gate import promote
-    from paceptron.tables.grid import source_of
+    from paceptron.jobs.promote import promote
+    from paceptron.readers.files import source_of
 
     options = keywords(args, "models", "margin", "delta", "group", "label", *READING)
     with (

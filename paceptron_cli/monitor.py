@@ -35,15 +35,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from paceptron.monitoring import standings
+    from paceptron.monitoring import cached_verdicts
     from paceptron.monitoring.database import existing_database
-    from paceptron.monitoring.monitor import Monitor
+    from paceptron.monitoring.status import Monitor
     from paceptron.store import Store
 
     store = Store.open(args.models)
     model, database = store.load(args.name, args.version), existing_database()
     if args.reset:
-        standings.reset(database, (model.name, model.version))
+        cached_verdicts.reset(database, (model.name, model.version))
     has_candidate = model.version == store.live_version(args.name) and store.candidate_version(args.name)
     status = Monitor(database).status(model, store.load(args.name, "candidate") if has_candidate else None)
     print(json.dumps(asdict(status), indent=2) if args.json else "\n".join(_lines(status)))
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _lines(status: "Status") -> Iterator[str]:
-    from paceptron.tables.names import listed
+    from paceptron.errors import listed
 
     traffic, feedback, candidate = status.traffic, status.feedback, status.candidate
     yield f"{status.model} {status.version}: {status.status}"
@@ -78,7 +78,7 @@ def _lines(status: "Status") -> Iterator[str]:
 
 
 def _promises(found: "FeedbackStatus") -> Iterator[str]:
-    from paceptron.monitoring.findings import at_least, at_most
+    from paceptron.monitoring.verdict import at_least, at_most
 
     rows = [("errors", found.errors, found.rows, found.risk, f"<= {at_most(found.promised)}", found.broken)]
     if recall := found.recall:

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from paceptron.errors import PaceptronError
     from paceptron.store import Store
-    from paceptron.tables.writing import csv_lines
+    from paceptron.writing import csv_lines
     from paceptron_cli.files import InputFile, progress_bar, whole_output
     from paceptron_cli.scoring import Job, Wishes, output_fields, warning_counts
 

@@ -7,16 +7,15 @@ from itertools import chain, groupby
 
 import numpy as np
 
-from paceptron.errors import PaceptronError
-from paceptron.inputs.dispatch import file_input
-from paceptron.inputs.form import Block, Input
+from paceptron.errors import PaceptronError, counted, listed
 from paceptron.limits import OFFLINE
 from paceptron.model import Model
 from paceptron.model.answers import Record
+from paceptron.model.rows import Block, Input
+from paceptron.readers.files import ReadOptions
+from paceptron.readers.formats import file_input
 from paceptron.scorers.graph import NO_SCORE
-from paceptron.tables.names import counted, listed
-from paceptron.tables.options import ReadOptions
-from paceptron.tables.writing import ANSWER_FIELDS, flattened
+from paceptron.writing import ANSWER_FIELDS, flattened
 from paceptron_cli.arguments import as_flag, with_flags
 from paceptron_cli.files import InputFile
 

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from paceptron.monitoring import location
-    from service.runtime.server import serve
+    from service.server import serve
     from service.settings import Settings
 
     flags = {name: getattr(args, name) for name in ("host", "port", "workers", "models")}

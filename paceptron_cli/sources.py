@@ -7,8 +7,8 @@ from paceptron.errors import SettingError
 from paceptron_cli.arguments import READING, as_flag, reading_of
 
 if TYPE_CHECKING:
-    from paceptron.inputs.dataset import Dataset
     from paceptron.learning.recipe import Recipe
+    from paceptron.model.rows import Dataset
 
 SHIPPED = ("digit", "tumor")
 TABLE_OPTIONS = (

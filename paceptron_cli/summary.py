@@ -2,15 +2,16 @@
 
 import shlex
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from paceptron.errors import quoted
 from paceptron_cli.arguments import with_flags
 
 if TYPE_CHECKING:
-    from paceptron.guarantees.release import Release
+    from paceptron.jobs.release import Release
     from paceptron.model.report import Guarantee, Report
+
 
 CLASSES_LISTED = 3
 
@@ -113,3 +114,8 @@ def _warnings(report: "Report") -> Iterator[str]:
             f"Epsilon {guarantee.requested_epsilon:g} needs {short[0][1].rows_needed} held out of a class. With "
             f"fewer, prediction sets may miss a larger share: {', '.join(classes)}."
         )
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -17,8 +17,8 @@ from paceptron_cli.arguments import (
     whole_number,
     with_flags,
 )
-from paceptron_cli.columns import aligned
 from paceptron_cli.sources import SHIPPED, source, table_flags
+from paceptron_cli.summary import aligned
 
 EXAMPLE = "paceptron theory digit --plot digit.png"
 

@@ -60,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from paceptron.learning.jobs import train_on
+    from paceptron.jobs.train import train_on
     from paceptron.store import check_name
 
     if args.data and len(args.names) != 1:

@@ -1,4 +1,4 @@
-"""The HTTP service. `service.app.create_app` makes the Flask app, and `service.runtime.server.serve` runs it."""
+"""The HTTP service. `service.app.create_app` makes the Flask app, and `service.server.serve` runs it."""
 
 from pathlib import Path
 

@@ -5,15 +5,15 @@ import os
 from flask import Flask
 
 from paceptron.store import Store
-from service.api import access, describe, feedback, monitor, pages, placing, predict, probes, problems
-from service.api.answerer import Answerer
-from service.api.registry import Registry
+from service.api import access, describe, placing, predict, problems
+from service.api.answering import Answerer
+from service.api.describe import page_routes, probe_routes
+from service.api.monitoring import feedback_routes, monitor_routes
 from service.api.v2 import routes as inference
+from service.runtime.registry import Registry
+from service.runtime.watcher import Gauges, Watcher
 from service.settings import Settings
-from service.telemetry.gauges import Gauges
-from service.telemetry.metrics import Metrics
-from service.telemetry.observer import observed
-from service.telemetry.watcher import Watcher
+from service.telemetry.metrics import Metrics, observed
 
 
 def create_app(settings: Settings | None = None) -> Flask:
@@ -30,11 +30,11 @@ def create_app(settings: Settings | None = None) -> Flask:
     app.extensions["watcher"] = watcher  # whose stop() ends its thread
     app.register_blueprint(predict.routes(registry, answerer, settings.limits))
     app.register_blueprint(inference.routes(registry, answerer, settings.limits))
-    app.register_blueprint(feedback.routes(registry, watcher, settings))
-    app.register_blueprint(monitor.routes(registry, watcher, settings.limits))
+    app.register_blueprint(feedback_routes(registry, watcher, settings))
+    app.register_blueprint(monitor_routes(registry, watcher, settings.limits))
     app.register_blueprint(describe.routes(registry, metrics, settings))
-    app.register_blueprint(probes.routes())
-    app.register_blueprint(pages.routes())
+    app.register_blueprint(probe_routes())
+    app.register_blueprint(page_routes())
     # Some routes need no key, so with keys a 404 names no model.
     app.register_error_handler(
         Exception, lambda error: problems.handle(error, () if settings.api_keys else registry.names())

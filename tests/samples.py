@@ -5,9 +5,10 @@ import csv
 import numpy as np
 from sklearn.datasets import load_breast_cancer, load_digits
 
-from paceptron.inputs.dataset import Dataset
+from paceptron.learning.options import Options
 from paceptron.learning.recipe import Candidate, Recipe
-from paceptron.learning.trainer import Options, train, with_theory
+from paceptron.learning.trainer import train, with_theory
+from paceptron.model.rows import Dataset
 from paceptron.model.schema import Feature, Schema
 from paceptron.store import Store, publishing
 

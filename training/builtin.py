@@ -1,12 +1,12 @@
 """The two shipped models: the rows and the recipe that each name stands for."""
 
 from paceptron.errors import SettingError, quoted
-from paceptron.inputs.dataset import Dataset
 from paceptron.learning.recipe import Recipe
-from training.digit.data import digit
+from paceptron.model.rows import Dataset
 from training.digit.recipe import RECIPE as DIGIT_RECIPE
-from training.tumor.data import tumor
+from training.digit.recipe import digit
 from training.tumor.recipe import RECIPE as TUMOR_RECIPE
+from training.tumor.recipe import tumor
 
 __all__ = ["BUILTIN", "digit", "shipped", "tumor"]
 

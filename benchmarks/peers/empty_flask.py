@@ -4,7 +4,7 @@ import sys
 
 from flask import Flask
 
-from service.runtime.server import serve
+from service.server import serve
 from service.settings import Settings
 
 app = Flask(__name__)

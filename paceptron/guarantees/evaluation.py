@@ -7,14 +7,11 @@ from typing import Any
 import numpy as np
 
 from paceptron.arrays import Mask
-from paceptron.errors import Refuted, SettingError, quoted
-from paceptron.guarantees import caveats, figures
+from paceptron.errors import quoted
+from paceptron.guarantees import figures
 from paceptron.guarantees.bounds import risk_bound
 from paceptron.guarantees.certify import both_readings
-from paceptron.guarantees.evidence import Evidence, read_evidence
-from paceptron.guarantees.independence import Sample
-from paceptron.guarantees.promises import check_probability
-from paceptron.inputs.sources import Data
+from paceptron.guarantees.independence import FreshRows, Sample, assumptions_of, repeated_ids
 from paceptron.model import Model
 
 FRESH_ROWS = (
@@ -46,24 +43,7 @@ class Promise:
         return [risk_bound(*self.counts(sample), delta) for sample in samples]
 
 
-def evaluate(
-    model: Model, data: Data, target: str | int, *, delta: float = 0.05, check: bool = False, **reading: Any
-) -> dict[str, Any]:
-    """Measure a model on a file or a DataFrame whose labels are in `target`, as `paceptron evaluate --json` does.
-
-    With `check`, rows that refute a promise raise `Refuted`. The other keywords are `label`, `group`,
-    `keep_going`, `encoding`, `sheet` and `decimal`, as for the command.
-    """
-    if not isinstance(model, Model):
-        raise SettingError(f"Expected a model, as from paceptron.load, got {quoted(model)}.")
-    check_probability("delta", delta)
-    report = measure(model, read_evidence(model, data, target, **reading), delta)
-    if check and report["refuted"]:
-        raise Refuted(" ".join(report["refuted"]))
-    return report
-
-
-def measure(model: Model, evidence: Evidence, delta: float) -> dict[str, Any]:
+def measure(model: Model, evidence: FreshRows, delta: float) -> dict[str, Any]:
     """Shares are of all rows. The bounds are of those that count, and never below what all rows show."""
     data, classes = evidence.data, model.schema.classes
     y, everything = data.y, np.ones(len(data.y), bool)
@@ -111,7 +91,7 @@ def measure(model: Model, evidence: Evidence, delta: float) -> dict[str, Any]:
         "bound_rows": bound_rows,
         "bound_errors": bound_errors,
         "promised_risk": guarantee.risk_bound,
-        "caveats": caveats.repeated_ids(data, model.report.group),
+        "caveats": repeated_ids(data, model.report.group),
         "refuted": refuted,
         "coverage": float(1 - missed.mean()),
         "single_label_share": float(np.mean(members.sum(axis=1) == 1)),
@@ -125,7 +105,7 @@ def measure(model: Model, evidence: Evidence, delta: float) -> dict[str, Any]:
         "notes": [*evidence.warnings, *warnings, *refuted],
         "assumptions": [
             FRESH_ROWS + (NOTICED if model.knows_its_rows else NOT_NOTICED),
-            *caveats.assumptions_of(data),
+            *assumptions_of(data),
         ],
     }
 

@@ -1,114 +1,58 @@
-"""Making the candidate live, but only once labelled rows show that it is not much worse."""
+"""Whether a candidate may replace the live version: a paired test that holds however often it is read."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+import math
+from dataclasses import dataclass
+from typing import Literal
 
-from paceptron.errors import SettingError, quoted
-from paceptron.guarantees.evidence import fresh_samples, read_evidence
-from paceptron.guarantees.promotion import MARGIN, Comparison, Verdict
-from paceptron.inputs.sources import Data
-from paceptron.model import Model
-from paceptron.monitoring.monitor import compare_on_feedback
-from paceptron.store import CANDIDATE, Folder, Store, publishing
-from paceptron.tables.names import listed
+import numpy as np
 
-WORST_FIRST: tuple[Verdict, ...] = ("worse", "undecided", "no_worse")
+from paceptron.arrays import Mask
+
+Verdict = Literal["no_worse", "worse", "undecided"]
+
+MARGIN = 0.02
+BETS = np.array([0.9, 0.7, 0.5, 0.3, 0.1, 0.03])
 
 
 @dataclass(frozen=True)
-class Promotion:
-    candidate: str
-    live: str | None  # the version that was live before; None if there was none, and so nothing to compare
-    verdict: Verdict
-    comparison: Comparison
-    margin: float
-    delta: float
-    warnings: tuple[str, ...] = ()
+class PairedComparison:
+    """Two versions on independent rows that neither was fitted on."""
 
-    @property
-    def promoted(self) -> bool:
-        return self.verdict == "no_worse"
+    rows: int
+    wins: int  # rows that only the candidate gets right
+    losses: int  # rows that only the live version gets right
+    is_worst_case: bool = (
+        False  # doubtful rows were counted against the candidate, so they cannot show it worse
+    )
 
-    def __bool__(self) -> bool:
-        return self.promoted
+    @classmethod
+    def of(cls, candidate_right: Mask, live_right: Mask) -> "PairedComparison":
+        wins, losses = candidate_right & ~live_right, live_right & ~candidate_right
+        return cls(len(wins), int(wins.sum()), int(losses.sum()))
 
+    def log_evidence(self, margin: float) -> float:
+        """Against the claim that the candidate's error is over the live one's by `margin` or more.
 
-def promote(
-    name: str,
-    data: "Data | None" = None,
-    target: str | int | None = None,
-    *,
-    models: Folder | None = None,
-    margin: float = MARGIN,
-    delta: float | None = None,
-    **reading: Any,
-) -> Promotion:
-    """Make the candidate live if its error is shown to be at most `margin` above the live version's.
+        We stake a share of our wealth on each row, and are paid `margin`, plus 1 for a win or minus 1 for a
+        loss. Under the claim that game is at best fair, so by Ville's inequality the wealth ever reaches
+        1 / delta with probability at most delta.
 
-    The rows are those of `data`, or else the feedback. The result is true if the candidate went live.
-    The other keywords are `label`, `group`, `encoding`, `sheet` and `decimal`, as for the command.
-    """
-    if (data is None) != (target is None):
-        raise SettingError(
-            "Labelled rows need both a table and its column of labels.", advice="Give {data} and {target}."
-        )
-    store = Store.open(models)
-    candidate = store.load(name, CANDIDATE)
-    delta = candidate.report.guarantee.delta if delta is None else delta
-    for option, value, in_range in ("margin", margin, 0 <= margin < 1), ("delta", delta, 0 < delta < 1):
-        if not in_range:
-            raise SettingError(
-                f"Expected a share below 1, got {quoted(value)}.", advice=f"Correct {{{option}}}."
-            )
-    if name not in store.homes():
-        publishing.use(store, name, candidate.version)
-        return Promotion(candidate.version, None, "no_worse", Comparison(0, 0, 0), margin, delta)
+        >>> round(math.exp(Comparison(100, wins=15, losses=3).log_evidence(margin=0)), 4)
+        28.2045
+        """
+        return self._log_wealth(win=margin + 1, loss=margin - 1, tie=margin)
 
-    live = store.load(name)
-    if data is None or target is None:
-        comparisons, warnings = [compare_on_feedback(live, candidate)], list[str]()
-    else:
-        comparisons, warnings = _on_table(live, candidate, data, target, reading)
-    # Where the rows can be counted in several ways, each has to agree.
-    comparison = min(comparisons, key=lambda each: WORST_FIRST.index(each.verdict(margin, delta)))
-    verdict = comparison.verdict(margin, delta)
-    if verdict == "no_worse":
-        publishing.use(store, name, candidate.version, in_place_of=live.version)
-    return Promotion(candidate.version, live.version, verdict, comparison, margin, delta, tuple(warnings))
+    def verdict(self, margin: float, delta: float) -> Verdict:
+        """`no_worse` and `worse` are each wrong with probability at most delta."""
+        enough = -math.log(delta)
+        if self.log_evidence(margin) >= enough:
+            return "no_worse"
+        # The opposite bet, scaled so that a row never costs more than the stake.
+        against = self._log_wealth(win=-1, loss=(1 - margin) / (1 + margin), tie=-margin / (1 + margin))
+        return "worse" if against >= enough and not self.is_worst_case else "undecided"
 
-
-def _on_table(
-    live: Model, candidate: Model, data: Data, target: str | int, reading: dict[str, Any]
-) -> tuple[list[Comparison], list[str]]:
-    """Each version reads the table by its own schema. A label that only one of them knows is the other's error."""
-    classes = tuple(dict.fromkeys(map(str, live.schema.classes + candidate.schema.classes)))
-    aliases = {
-        alias: str(label)
-        for model in (live, candidate)
-        for alias, label in model.schema.class_aliases.items()
-    }
-    right, evidence = [], []
-    for model in candidate, live:
-        schema = replace(model.schema, classes=classes, class_aliases=dict(aliases))
-        evidence.append(read_evidence(model, data, target, schema=schema, **reading))
-        right.append(model.is_right(evidence[-1].data.X, evidence[-1].data.labels))
-    one, other = evidence
-    samples = [
-        sample for sample in fresh_samples(one.cases, one.overlap | other.overlap) if sample.independent
-    ]
-    counted = [sample.worst_case(fails=right[1] & ~right[0]) for sample in samples]
-    comparisons = [
-        replace(Comparison.of(right[0][rows], right[1][rows]), is_worst_case=sample.doubtful is not None)
-        for sample, rows in zip(samples, counted, strict=True)
-    ]
-    warnings = [*one.warnings, *other.warnings]
-    if one.data.groups is None and (columns := one.data.repeated_id_columns):
-        warnings.append(
-            f"The test may be too easy: ids repeat in {listed(columns)}. Name that column with `group`."
-        )
-    warnings += [
-        f"Version {model.version} keeps no record of its rows. If it was fitted on some of these, that favours it."
-        for model in (candidate, live)
-        if not model.knows_its_rows
-    ]
-    return comparisons, list(dict.fromkeys(warnings))
+    def _log_wealth(self, win: float, loss: float, tie: float) -> float:
+        """The mean wealth of gamblers who each stake one of `BETS`, given what each kind of row pays."""
+        counts = np.array([self.wins, self.losses, self.rows - self.wins - self.losses])
+        by_bet = np.log1p(np.outer(BETS, [win, loss, tie])) @ counts
+        return float(np.logaddexp.reduce(by_bet)) - math.log(len(BETS))

@@ -9,12 +9,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from paceptron.arrays import Floats, Indices, Mask
-from paceptron.inputs.dataset import Dataset
+from paceptron.errors import listed, quoted
+from paceptron.guarantees.bounds import ASSUMPTIONS
 from paceptron.model.cells import case_id
-from paceptron.model.fitted import earlier_equals, row_hashes
+from paceptron.model.fitted import Overlap, earlier_equals, row_hashes
+from paceptron.model.rows import Dataset
 
 # With fewer distinct rows than this, their counts may share a factor by chance.
 MIN_ROWS_TO_SEE_COPIES = 20
+
+PICTURES = "Nothing is promised for other writers than those of the held-out rows, or for any picture."
+BY_GROUP = (
+    "The groups are independent draws, and one random row of each counts. The promises are for a random row of a "
+    "new group, so a group with many rows weighs no more than one with few."
+)
+BY_TIME = (
+    "The latest rows were held out, so the figures measure the recent past. They hold for later rows only while "
+    "those stay like them."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +53,7 @@ class Sample:
 
 
 @dataclass(frozen=True, eq=False)
-class Cases:
+class Independence:
     distinct: Mask  # the rows that count if the doubtful repeats are copies
     separate: Mask  # the rows that count if they are separate cases
     groups: Indices | None
@@ -66,10 +78,10 @@ class Cases:
         return samples if len(samples[1].rows) > len(samples[0].rows) else samples[:1]
 
 
-def find_cases(data: Dataset) -> Cases:
+def independence_of(data: Dataset) -> Independence:
     total = len(data.y)
     if data.groups is not None:
-        return Cases(np.ones(total, bool), np.ones(total, bool), data.groups)
+        return Independence(np.ones(total, bool), np.ones(total, bool), data.groups)
     features, has_ids = data.X, data.ids is not None and None not in data.ids
     if has_ids:  # Distinct ids make distinct cases. Equal ones settle nothing, since the id may be a plan's.
         ids = np.array([case_id(text or "") for text in data.ids or ()], object)
@@ -103,7 +115,7 @@ def find_cases(data: Dataset) -> Cases:
             f"{but_for_id} rows equal another but for their id, and count as separate cases. "
             "If some are copies, remove them, or the bounds are too hopeful."
         )
-    return Cases(distinct, separate, None, tuple(notes))
+    return Independence(distinct, separate, None, tuple(notes))
 
 
 def _repeats(table: Floats) -> tuple[Indices, Indices, Indices]:
@@ -119,3 +131,72 @@ def _repeats_by_chance(table: Floats, y: Indices, n_distinct: int) -> bool:
     rng = np.random.default_rng(0)
     shuffled = np.vstack([rng.permuted(table[y == label], axis=0) for label in np.unique(y)])
     return len(y) - len(np.unique(row_hashes(shuffled))) >= 0.8 * (len(y) - n_distinct)
+
+
+@dataclass(frozen=True, eq=False)
+class FreshRows:
+    data: Dataset
+    cases: Independence
+    overlap: Overlap
+    warnings: list[str]
+
+    @property
+    def samples(self) -> list[Sample]:
+        return fresh_samples(self.cases, self.overlap)
+
+
+def fresh_samples(cases: Independence, overlap: Overlap) -> list[Sample]:
+    """Each way to count the rows that were not fitted on. Where that is in doubt, every way counts."""
+    samples = cases.samples(~overlap.fitted)
+    if overlap.doubtful.any():
+        reading = "a row that may have been fitted on only where it fails"
+        return samples + [
+            Sample(
+                sample.rows,
+                reading,
+                sample.independent,
+                refutes=False,
+                doubtful=overlap.doubtful[sample.rows],
+            )
+            for sample in cases.samples(~overlap.fitted | overlap.doubtful)
+        ]
+    if (overlap.perhaps & ~overlap.fitted).any():
+        strict = cases.samples(~overlap.perhaps)[0]
+        samples.append(Sample(strict.rows, "none of the rows that may have been fitted on", refutes=False))
+    return samples
+
+
+def assumptions_of(data: Dataset) -> list[str]:
+    assumptions = list(ASSUMPTIONS)
+    if data.schema.takes_pictures:
+        assumptions.append(PICTURES)
+    if data.groups is not None:
+        assumptions.append(BY_GROUP)
+    if data.times is not None:
+        assumptions.append(BY_TIME)
+    return assumptions
+
+
+def repeated_ids(data: Dataset, usual_group: str | None = None) -> list[str]:
+    """`usual_group` is the column by which the model's own rows were grouped."""
+    if data.groups is None and usual_group:
+        return [
+            f"The bounds may be false: this model's rows come in groups, and the table has no column "
+            f"{quoted(usual_group)}. Name the column of its groups with `group`."
+        ]
+    if data.groups is not None or not data.repeated_id_columns:
+        return []
+    return [
+        f"The bounds may be false: ids repeat in {listed(data.repeated_id_columns)}, and several rows of one "
+        "subject are not independent. Name the subject's column with `group`."
+    ]
+
+
+def dates_mixed(data: Dataset) -> list[str]:
+    """For rows that were held out at random, whatever their dates."""
+    if not data.date_columns:
+        return []
+    return [
+        f"The bounds may be false: the table has dates in {listed(data.date_columns)}, and later rows may differ "
+        "from these. If one says when a row arose, name it with `time`, which holds out the latest rows."
+    ]

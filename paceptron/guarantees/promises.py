@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from paceptron.errors import SettingError, quoted
-from paceptron.inputs.label_meanings import parse_meanings
+from paceptron.errors import SettingError, listed, quoted
 from paceptron.model.schema import Label, Schema
-from paceptron.tables.names import listed
+from paceptron.readers.labels import parse_meanings
 
 # {"fraud": 0.9}, or as on the command line, "fraud=0.9".
 RecallOption = Mapping[Label, float] | Sequence[str] | str | None

@@ -16,14 +16,14 @@ BETS = 2.0 ** np.arange(2, -6, -1)
 BISECTIONS = 30
 
 
-def log_gain(events: ArrayLike, rows: ArrayLike, rate: ArrayLike) -> Floats:
+def log_e_factor(events: ArrayLike, rows: ArrayLike, rate: ArrayLike) -> Floats:
     """What each bet multiplies its wealth by. An event may also be a part of one, from 0 to 1."""
     k, n, p = (np.asarray(value, float)[..., None] for value in (events, rows, rate))
     gain: Floats = BETS * k - n * np.log1p(p * np.expm1(BETS))
     return gain
 
 
-def mean_wealth(log_wealth: Floats) -> Floats:
+def e_value(log_wealth: Floats) -> Floats:
     """The mean over the bets. It stops rising far above any threshold, so as not to overflow."""
     wealth: Floats = np.exp(np.minimum(log_wealth, 600)).mean(axis=-1)
     return wealth
@@ -33,7 +33,7 @@ def lower(events: ArrayLike, rows: ArrayLike, delta: float) -> Floats:
     """With probability 1 - delta, the mean rate so far is never below this, at any number of rows."""
     refuted = np.zeros(np.broadcast(events, rows).shape)
     for step in 0.5 ** np.arange(1, BISECTIONS + 1):
-        refuted += step * (mean_wealth(log_gain(events, rows, refuted + step)) >= 1 / delta)
+        refuted += step * (e_value(log_e_factor(events, rows, refuted + step)) >= 1 / delta)
     return refuted
 
 
@@ -47,11 +47,11 @@ def interval(events: ArrayLike, rows: ArrayLike, delta: float) -> Floats:
     return np.stack([low, 1 - low_of_others], axis=-1)
 
 
-def no_wealth(*shape: int) -> Floats:
+def no_evidence(*shape: int) -> Floats:
     return np.full((*shape, len(BETS)), -math.inf)
 
 
-def log_stake(block: ArrayLike) -> Floats:
+def log_start_weight(block: ArrayLike) -> Floats:
     """The new money put in before a block, counting from 1. Over all blocks it adds up to 1.
 
     It is there to catch a late change, by when the earlier money has long been lost.
@@ -63,15 +63,15 @@ def log_stake(block: ArrayLike) -> Floats:
 
 def after_block(log_wealth: Floats, block: int, events: ArrayLike, rows: int, rate: ArrayLike) -> Floats:
     """The wealth of any number of tests after one more block."""
-    wealth: Floats = np.logaddexp(log_wealth, log_stake(block)) + log_gain(events, rows, rate)
+    wealth: Floats = np.logaddexp(log_wealth, log_start_weight(block)) + log_e_factor(events, rows, rate)
     return wealth
 
 
 def after_blocks(log_wealth: Floats, first_block: int, events: Floats, rows: Floats, rate: float) -> Floats:
     """The wealth of one test after each of some blocks, (n_blocks, n_bets): `after_block`, unrolled."""
-    gains = log_gain(events, rows, rate)
+    gains = log_e_factor(events, rows, rate)
     gained = gains.cumsum(axis=0)
-    stakes = log_stake(np.arange(first_block, first_block + len(gains)))[:, None] - (gained - gains)
+    stakes = log_start_weight(np.arange(first_block, first_block + len(gains)))[:, None] - (gained - gains)
     stakes[0] = np.logaddexp(stakes[0], log_wealth)
     wealth: Floats = gained + np.logaddexp.accumulate(stakes, axis=0)
     return wealth

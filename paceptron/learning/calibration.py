@@ -4,8 +4,8 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from paceptron.arrays import Floats, Indices
+from paceptron.model.answers import Envelope
 from paceptron.model.decision import log_softmax
-from paceptron.model.warnings import Envelope
 
 # The share of training rows that the envelope holds, and the variance added in every direction so that it
 # has some width where the rows have none.

@@ -1,31 +1,22 @@
-"""Guesses what one column of a user's table is: a number, a category, or nothing to learn from."""
+"""What one column of a user's table is: a number, a category, or nothing to learn from, such as an id."""
 
+import math
 import re
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from paceptron.arrays import Floats
-from paceptron.errors import quoted
-from paceptron.learning.features import (
-    Kept,
-    LeftOut,
-    as_categories,
-    as_numbers,
-    checked_numbers,
-    left_out,
-    unit_counts,
-)
-from paceptron.learning.identifiers import are_whole, doubt, may_be_dates, numbers_rows
-from paceptron.learning.notes import Note, routine, warning
+from paceptron.errors import Fault, InvalidInput, listed, quoted
+from paceptron.learning.labels import lookalikes, natural_order
 from paceptron.model.cells import MISSING_NUMBER, is_number, split_unit
-from paceptron.model.feature import Feature
-from paceptron.tables.cases import is_index
-from paceptron.tables.dates import are_dates
-from paceptron.tables.names import listed, names_an_id
-from paceptron.tables.whole import WholeColumn
+from paceptron.model.schema import MAX_MAGNITUDE, Feature
+from paceptron.readers.tables.dates import are_dates
+from paceptron.readers.tables.names import names_an_id, names_an_index, snake_case
+from paceptron.readers.tables.whole import WholeColumn, is_index
 
 # Each category is an input to the perceptron, so a table's text columns share a budget of them.
 MIN_CATEGORIES, MAX_CATEGORIES, MAX_CATEGORIES_IN_ALL = 10, 100, 600
@@ -33,6 +24,116 @@ MIN_CATEGORIES, MAX_CATEGORIES, MAX_CATEGORIES_IN_ALL = 10, 100, 600
 _FEW_VALUES, _MIN_REPEATS, _MOST_BANDS = 10, 5, 30
 _PADDED = re.compile(r"0\d+", re.ASCII).fullmatch
 _YEAR_MONTH_DAY = 1900_01_01, 2099_12_31
+
+_MIN_ROWS_TO_TELL = 10
+_NUMBERED = (
+    "user|cust|customer|patient|client|subject|sample|case|order|record|passenger|person|account|invoice"
+)
+_NAMES_AN_ID = re.compile(
+    rf"(({_NUMBERED}|serial|ref|ticket)_?)?(no|nr|nbr|num|number|code|key)|({_NUMBERED}|p|u)id"
+    r"|(.+_)?(serial|ref|case|record|sample)"
+)
+_MAY_NAME_AN_ID = re.compile(r".+_(no|nr|num|number|code|key)")
+_NAMES_A_CODE = re.compile(r"(.+_)?(code|zip|zipcode|postcode|plz)")
+_NAMES_A_DATE = re.compile(r"(.+_)?(date|datetime|timestamp)(_.+)?")
+_EXCEL_DAYS = 36_526, 51_501  # the years 2000 to 2040
+
+
+class Note(NamedTuple):
+    text: str
+    is_warning: bool
+
+
+def routine(text: str) -> Note:
+    return Note(text, is_warning=False)
+
+
+def warning(text: str) -> Note:
+    """A note that the user must see: of a guess that may be wrong, or of something left out unasked."""
+    return Note(text, is_warning=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Kept:
+    feature: Feature
+    values: Floats
+    gaps: int
+    missing_spellings: set[str]
+    notes: list[Note] = field(default_factory=list)
+    holds_dates: bool = False
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    notes: list[Note]
+    is_id: bool = False
+    holds_dates: bool = False
+
+
+def left_out(column: WholeColumn, why: str, is_id: bool = False, holds_dates: bool = False) -> LeftOut:
+    return LeftOut([warning(f"{quoted(column.name)} is left out: {why}")], is_id, holds_dates)
+
+
+def unit_counts(column: WholeColumn, feature: Feature) -> Counter[str]:
+    """How many different texts have each unit, or none. A bare zero fits any."""
+    texts = column.counts.keys() - feature.missing_texts - {"0"}
+    return Counter(split_unit(text)[1] for text in texts)
+
+
+def as_numbers(column: WholeColumn, unit: str | None = None) -> Kept | LeftOut:
+    """With no `unit` given, the column's numbers may carry its commonest one."""
+    feature = Feature(column.name, missing=column.missing, binary=unit is None)
+    if unit is None:
+        unit = next((unit for unit, _ in unit_counts(column, feature).most_common() if unit), "")
+    if unit:
+        feature = replace(feature, unit=unit, decimal=column.parts[0].notation.mark or ".")
+    return checked_numbers(column, feature, *column.numbers(feature))
+
+
+def checked_numbers(
+    column: WholeColumn, feature: Feature, values: Floats, wrong: dict[str, str]
+) -> Kept | LeftOut:
+    huge = (column.cells[row] for row in np.flatnonzero(np.abs(values) > MAX_MAGNITUDE).tolist())
+    if faults := wrong | {cell: quoted(cell) for cell in huge}:
+        expected = "expected a number like the rest of the column, or an empty cell"
+        raise InvalidInput.of(
+            (
+                Fault(row, column.name, f"{expected}, got {faults[cell]}")
+                for row, cell in enumerate(column.cells, 1)
+                if cell in faults
+            ),
+            advice="Or name the column in {ignore} or {categorical}, or the text in {missing}.",
+        )
+    is_missing = np.isnan(values)
+    numbers, gaps = values[~is_missing], int(is_missing.sum())
+    if not len(numbers):
+        return left_out(column, "it is empty.")
+    if numbers.min() == numbers.max():
+        advice = " If an empty cell there means no, write 0 in it and train again." if gaps else ""
+        return left_out(column, f"it is constant, with no value but {numbers[0]:g}.{advice}")
+    feature = replace(feature, nullable=bool(gaps), binary=bool(np.isin(numbers, (0, 1)).all()))
+    notes = [routine(f"{quoted(column.name)} is read as numbers, in {feature.unit}.")] if feature.unit else []
+    return Kept(feature, values, gaps, column.missing_spellings(is_missing) if gaps else set(), notes)
+
+
+def as_categories(column: WholeColumn, most: int) -> Kept | LeftOut:
+    counts, name = column.counts, quoted(column.name)
+    if not counts:
+        return left_out(column, "it is empty.")
+    categories = tuple(sorted((text for text, _ in counts.most_common(most)), key=natural_order))
+    feature = Feature(column.name, categories=categories, any_spelling=True, missing=column.missing)
+    # A category that is too rare to keep is coded as the service will code it, or traffic would seem to drift.
+    codes = {text: feature.code(text) for text in counts}
+    values = np.array([codes.get(text, math.nan) for text in column.texts])
+    note = f"{name} is read as categories: {listed(categories)}."
+    if len(counts) > most:
+        note += f" They are the commonest of {len(counts):,}; the others count as none of them."
+    notes = [Note(note, is_warning=len(counts) > most)]
+    if alike := lookalikes(categories):
+        notes.append(warning(f"In {name}, {alike} are kept apart: if they mean the same, spell them alike."))
+    feature = replace(feature, nullable=len(counts) > most or bool(np.isnan(values).any()))
+    missing_spellings = column.missing_spellings(not text for text in column.texts)
+    return Kept(feature, values, len(column) - counts.total(), missing_spellings, notes)
 
 
 def category_limit(sizes: list[int]) -> int:
@@ -121,7 +222,7 @@ def _one_unit(column: WholeColumn, feature: Feature) -> str:
 
 def _meant_as_numbers(column: WholeColumn, feature: Feature, wrong: dict[str, str]) -> bool:
     """Whether a column's texts are strays among its numbers, and not categories like `2`, `3` and `4+`."""
-    counts = Counter(cell for cell in column.cells if cell.strip() not in feature.gaps)
+    counts = Counter(cell for cell in column.cells if cell.strip() not in feature.missing_texts)
     texts = {cell: counts[cell] for cell in wrong if not is_number(cell.strip())}
     if not texts:
         return True
@@ -153,3 +254,57 @@ def _text(column: WholeColumn, index: int, most: int) -> Kept | LeftOut:
     if amounts:
         found.notes.append(warning(f"{quoted(column.name)} is read as categories: {amounts}"))
     return found
+
+
+def numbers_rows(title: str | None, index: int, values: Floats) -> bool:
+    """Whether a column of numbers is an id. Distinct values alone do not make it one: measurements have them."""
+    if not are_whole(values) or len(values) < _MIN_ROWS_TO_TELL:
+        return False
+    if title is not None and names_an_index(title) and index == 0 and title != "index":
+        return True
+    if not _are_distinct(values):
+        return False
+    if title and (names_an_index(title) or _NAMES_AN_ID.fullmatch(snake_case(title))):
+        return True
+    if _may_be_id(title, index, values) and _mostly_in_order(values):
+        return True
+    is_shuffled_count = index == 0 and np.ptp(values) + 1 == len(np.unique(values)) == len(values)
+    return bool((np.diff(values) == 1).all() or is_shuffled_count)
+
+
+def may_be_dates(title: str | None, numbers: Floats) -> bool:
+    if title and _NAMES_A_DATE.fullmatch(snake_case(title)):
+        return bool(numbers.min() >= _EXCEL_DAYS[0])
+    return False
+
+
+def doubt(title: str | None, index: int, numbers: Floats) -> str | None:
+    """What else a column that is kept as a quantity may be."""
+    if may_be_dates(title, numbers):
+        return "dates"
+    if not are_whole(numbers):
+        return None
+    if title and _NAMES_A_CODE.fullmatch(snake_case(title)):
+        return "codes"
+    if _EXCEL_DAYS[0] <= numbers.min() and numbers.max() <= _EXCEL_DAYS[1]:
+        return "dates, as a spreadsheet counts them"
+    return "ids" if _may_be_id(title, index, numbers) and _are_distinct(numbers) else None
+
+
+def _may_be_id(title: str | None, index: int, values: Floats) -> bool:
+    if title is None:
+        return index == 0 and bool(np.median(values) >= 10_000)
+    return bool(_MAY_NAME_AN_ID.fullmatch(snake_case(title)))
+
+
+def are_whole(values: Floats) -> bool:
+    return bool(np.isfinite(values).all() and not (values % 1).any())
+
+
+def _are_distinct(values: Floats) -> bool:
+    return len(np.unique(values)) >= 0.9 * len(values)
+
+
+def _mostly_in_order(values: Floats) -> bool:
+    """As numbers or as text, either of which a file may be sorted by."""
+    return any(np.mean(order[1:] >= order[:-1]) >= 0.8 for order in (values, values.astype(str)))

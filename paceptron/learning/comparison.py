@@ -9,10 +9,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from paceptron.inputs.dataset import Dataset
 from paceptron.learning.fitting import Progress
+from paceptron.learning.options import Options
 from paceptron.learning.recipe import Recipe
-from paceptron.learning.trainer import Options, train
+from paceptron.learning.trainer import train
+from paceptron.model.rows import Dataset
 
 
 def compare(data: Dataset, recipe: Recipe | None, splits: int, progress: Progress) -> dict[str, list[float]]:

@@ -11,10 +11,11 @@ from sklearn.dummy import DummyClassifier
 
 from paceptron.arrays import Floats, Indices
 from paceptron.learning.calibration import brier_score, fit_temperature
-from paceptron.learning.folds import ALWAYS_FITTED, deal_folds
 from paceptron.learning.recipe import Candidate, Classic, Recipe
 from paceptron.model.decision import top_class
-from paceptron.scorers.halfspace import Halfspace
+from paceptron.scorers.perceptron import Halfspace
+
+ALWAYS_FITTED = -1  # in place of a fold
 
 Progress = Callable[[str], None]
 C = TypeVar("C", covariant=True)
@@ -25,6 +26,20 @@ LIFT_BLOCK_ROWS = 4096
 NOT_SAMPLED = ALWAYS_FITTED - 1  # in place of a fold, for a row that plays no part in a round
 # A class with no training row scores this much below the mean of the others, so it is never predicted.
 UNTRAINED_PENALTY = 1e9
+
+
+def deal_folds(y: Indices, folds: int, rng: np.random.Generator, groups: Indices | None = None) -> Indices:
+    """A fold for each row, with classes spread evenly. The only row of a class is always fitted on.
+
+    With `groups`, whole groups are dealt, each as if it were its first row.
+    """
+    if groups is not None:
+        _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
+        return deal_folds(y[first], folds, rng)[group_of]
+    order = np.lexsort((rng.random(len(y)), y))
+    fold = np.empty_like(y)
+    fold[order] = np.arange(len(y)) % folds
+    return np.where(np.bincount(y)[y] == 1, ALWAYS_FITTED, fold)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from paceptron.arrays import Floats, Indices
-from paceptron.errors import Fault, InvalidInput, quoted
+from paceptron.errors import Fault, InvalidInput, listed, quoted, row_numbers
 from paceptron.model.cells import folded, is_number
-from paceptron.tables.names import listed, row_numbers
-from paceptron.tables.numbers import is_whole, plain_value
-from paceptron.tables.whole import WholeColumn
+from paceptron.readers.tables.numbers import is_whole, plain_value
+from paceptron.readers.tables.whole import WholeColumn
 
 MAX_CLASSES = 100
 RARE_ROWS, RARE_SHARE = 20, 0.01
@@ -62,7 +61,7 @@ def read_labels(column: WholeColumn) -> Labels:
             f"{len(unlabelled):,} of {len(column):,} rows have no label ({marks}) and are left out: "
             f"{row_numbers([row + 1 for row in unlabelled])}."
         )
-        if column.missing is None and column.gap_spellings(codes < 0):
+        if column.missing is None and column.missing_spellings(codes < 0):
             note += " If such a text is a class, name the true gaps with `missing`."
         notes.append(note)
     if alike := lookalikes(classes):

@@ -8,7 +8,7 @@ from sklearn.pipeline import Pipeline
 
 from paceptron.arrays import Floats, Indices
 from paceptron.learning.calibration import fit_envelope
-from paceptron.learning.committee import Committee, cross_validate_committee, fit_committee
+from paceptron.learning.ensemble import LARGE_ROWS, StackedEnsemble, cross_validate_ensemble, fit_ensemble
 from paceptron.learning.fitting import (
     MAX_SELECTION_ROWS,
     Choice,
@@ -19,20 +19,18 @@ from paceptron.learning.fitting import (
     fit_each,
     rounds,
 )
-from paceptron.learning.members import LARGE_ROWS
 from paceptron.learning.recipe import CLASSIC, Candidate, Classic, Recipe, table_recipe
 from paceptron.learning.scaling import fit_scaling, ordering_steps
+from paceptron.model.answers import Envelope
 from paceptron.model.decision import top_class
 from paceptron.model.report import Method, Trial
 from paceptron.model.schema import Schema
-from paceptron.model.warnings import Envelope
 from paceptron.scorers import Scorer
-from paceptron.scorers.encoder import Encoder
 from paceptron.scorers.graph import Graph
-from paceptron.scorers.perceptron import Perceptron
+from paceptron.scorers.perceptron import Encoder, Perceptron
 from paceptron.scorers.shapley import background_of
 
-LEAST_COMMITTEE_ROWS = 50  # fewer say too little of how its members should be weighed
+LEAST_ENSEMBLE_ROWS = 50  # fewer say too little of how its members should be weighed
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,19 +63,19 @@ def learn(
     `trees` adds the committee to the candidates for any table. The rows of a group stay in one fold.
     """
     scaling, n_classes = fit_scaling(schema, X), len(schema.classes)
-    trees = trees and recipe is None and len(y) >= LEAST_COMMITTEE_ROWS
+    trees = trees and recipe is None and len(y) >= LEAST_ENSEMBLE_ROWS
     recipe = recipe or table_recipe(scaling.encoder(X), n_classes, beside_trees=trees)
     examples = _examples(recipe, scaling.encoder, X, y, seed, n_classes, groups)
     choices: list[Choice[Any]] = [*cross_validate(recipe, examples, seed, progress)]
     if trees:
-        choices += _committee_choices(recipe, examples, seed, progress)
+        choices += _ensemble_choices(recipe, examples, seed, progress)
     untried = Choice(recipe.candidates[0], temperature=1, accuracy=0, brier=0)
     chosen = min(choices, key=lambda choice: choice.brier, default=untried)
 
     scorer: Scorer
-    if isinstance(chosen.candidate, Committee):
+    if isinstance(chosen.candidate, StackedEnsemble):
         progress("fitting the committee")
-        committee = fit_committee(chosen.candidate, examples, scaling.encoder, X.shape[1])
+        committee = fit_ensemble(chosen.candidate, examples, scaling.encoder, X.shape[1])
         scorer, steps = Graph(committee.graph, background_of(X, seed)), committee.steps
         method = Method(
             algorithm="committee",
@@ -104,9 +102,9 @@ def learn(
     return Learned(scorer, chosen.temperature, scaling.encoder, fit_envelope(examples.Z), method, estimator)
 
 
-def _committee_choices(
+def _ensemble_choices(
     recipe: Recipe, examples: Examples, seed: int, progress: Progress
-) -> list[Choice[Committee]]:
+) -> list[Choice[StackedEnsemble]]:
     """The committee's trial, unless no fold leaves two classes to fit on.
 
     Its members gain unequally from more rows, so a large table gives it one fold of all the rows.
@@ -114,7 +112,7 @@ def _committee_choices(
     folds = [fold for fold in rounds(recipe, examples, seed, examples.n_real) if np.ptp(examples.y[fold[0]])]
     if examples.n_real > LARGE_ROWS:
         folds = folds[:1]
-    return [cross_validate_committee(examples, folds, seed, progress)] if folds else []
+    return [cross_validate_ensemble(examples, folds, seed, progress)] if folds else []
 
 
 def learn_baseline(encoder: Encoder, X: Floats, y: Indices, seed: int, n_classes: int) -> tuple[Scorer, int]:

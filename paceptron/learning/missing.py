@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from paceptron.errors import InvalidInput, quoted
-from paceptron.inputs.dataset import Dataset
-from paceptron.tables.names import listed, position
+from paceptron.errors import InvalidInput, listed, quoted
+from paceptron.model.rows import Dataset
+from paceptron.readers.tables.names import position
 
 OFTEN_MISSING = 0.2  # of the rows; a warning on so many answers is noise
 

@@ -13,13 +13,13 @@ from matplotlib.figure import Figure
 from paceptron.arrays import Floats
 from paceptron.errors import SettingError
 from paceptron.guarantees.bounds import risk_bound
-from paceptron.inputs.dataset import Dataset
 from paceptron.learning.fitting import fit_each
 from paceptron.learning.options import Options
 from paceptron.learning.recipe import CLASSIC
 from paceptron.learning.scaling import fit_scaling
 from paceptron.learning.splitting import split
 from paceptron.model.decision import top_class
+from paceptron.model.rows import Dataset
 
 BLUE, ORANGE = "#2b6cb0", "#dd8a2e"
 STYLE: dict[Any, Any] = {"axes.spines.top": False, "axes.spines.right": False, "text.parse_math": False}

@@ -13,7 +13,7 @@ from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncod
 
 from paceptron.arrays import Floats
 from paceptron.model.schema import Schema
-from paceptron.scorers.encoder import Encoder
+from paceptron.scorers.perceptron import Encoder
 
 
 @dataclass(frozen=True, eq=False)

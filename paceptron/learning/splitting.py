@@ -9,10 +9,10 @@ from sklearn.model_selection import train_test_split
 from paceptron.arrays import Floats, Indices, Mask
 from paceptron.errors import InvalidInput
 from paceptron.guarantees.bounds import rows_needed
-from paceptron.guarantees.independence import Cases, Sample, find_cases
+from paceptron.guarantees.independence import Independence, Sample, independence_of
 from paceptron.guarantees.promises import Promises
-from paceptron.inputs.dataset import Dataset
 from paceptron.learning.options import Options
+from paceptron.model.rows import Dataset
 
 LEAST_SHARE, USUAL_SHARE, MOST_SHARE = 0.1, 0.2, 0.4
 PLENTY_OF_ROWS = 2000  # on so many, a risk bound is within two points of the error seen
@@ -24,7 +24,7 @@ class Split:
     train: Indices
     test: Indices
     samples: list[Sample]  # the ways to count the held-out rows, as places in `test`
-    cases: Cases
+    cases: Independence
     notes: tuple[str, ...]
 
     @property
@@ -52,7 +52,7 @@ def default_share(y: Indices, promises: Promises) -> float:
 
 
 def split(data: Dataset, options: Options) -> Split:
-    cases = find_cases(data)
+    cases = independence_of(data)
     _check_classes(data.y[cases.distinct])
     if options.stratified:
         return _stratified(data.y, cases, options)
@@ -124,7 +124,7 @@ def _last_file(data: Dataset) -> Mask:
     return held
 
 
-def _stratified(y: Indices, cases: Cases, options: Options) -> Split:
+def _stratified(y: Indices, cases: Independence, options: Options) -> Split:
     size = math.ceil((options.held_out or MOST_SHARE) * np.count_nonzero(cases.distinct))
     rows, n_classes = np.flatnonzero(cases.distinct), len(np.unique(y))
     size = int(np.clip(size, n_classes, len(rows) - n_classes))

@@ -1,28 +1,43 @@
 """A user's own table as a data set, with a note for everything that was done to it."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from dataclasses import replace
+from itertools import combinations, count
 from typing import Any
 
 import numpy as np
 
 from paceptron.arrays import Floats
-from paceptron.errors import InvalidInput, quoted
-from paceptron.inputs.dataset import Dataset
-from paceptron.inputs.sources import Data, title_of
-from paceptron.learning.columns import MAX_CATEGORIES, category_limit, read_column
-from paceptron.learning.features import Kept, LeftOut, as_categories, as_numbers
+from paceptron.errors import InvalidInput, listed, quoted
+from paceptron.learning.columns import (
+    MAX_CATEGORIES,
+    Kept,
+    LeftOut,
+    Note,
+    as_categories,
+    as_numbers,
+    category_limit,
+    read_column,
+    routine,
+    warning,
+)
 from paceptron.learning.labels import Labels, gives_away, read_labels
-from paceptron.learning.naming import renaming_notes, schema_of
-from paceptron.learning.notes import Note, routine, warning
-from paceptron.learning.stack import Stack, stacked
-from paceptron.model.schema import Schema
-from paceptron.tables.cases import group_codes, names_a_subject, only_counts_rows, repeats_subjects, times
-from paceptron.tables.dates import are_dates
-from paceptron.tables.names import listed, names_an_id
-from paceptron.tables.notation import advising_a_mark
-from paceptron.tables.options import AS_FOUND, ReadOptions
-from paceptron.tables.whole import WholeColumn
+from paceptron.model.rows import Dataset
+from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, OTHER_COLUMN, Schema
+from paceptron.readers.files import AS_FOUND, ReadOptions
+from paceptron.readers.formats import Data, title_of
+from paceptron.readers.stack import Stack, stacked
+from paceptron.readers.tables.dates import are_dates
+from paceptron.readers.tables.names import names_an_id, snake_case
+from paceptron.readers.tables.numbers import advising_a_mark
+from paceptron.readers.tables.whole import (
+    WholeColumn,
+    group_codes,
+    names_a_subject,
+    only_counts_rows,
+    repeats_subjects,
+    times,
+)
 
 _MISSING_RULE = (
     "A missing number takes the median of the training rows, and a missing category counts as none of the "
@@ -90,7 +105,7 @@ def _dataset(stack: Stack, roles: dict[str, set[int]], title: str) -> Dataset:
         *map(routine, [*stack.row_ranges(), *renaming_notes(stack, list(kept), schema)]),
         *map(warning, labels.warnings),
         *column_notes,
-        *_gap_notes(schema, list(kept.values())),
+        *_missing_notes(schema, list(kept.values())),
         *_leak_warnings(schema, X, labels),
     ]
     id_column = _best_ids(stack, ids)
@@ -165,17 +180,19 @@ def _best_ids(stack: Stack, candidates: Sequence[int]) -> WholeColumn | None:
     return max(real, key=lambda column: len(column.counts), default=None)
 
 
-def _gap_notes(schema: Schema, kept: Sequence[Kept]) -> list[Note]:
+def _missing_notes(schema: Schema, kept: Sequence[Kept]) -> list[Note]:
     named = list(zip(schema.names, kept, strict=True))
     notes = []
     if counts := [f"{name} ({column.gaps:,})" for name, column in named if column.gaps]:
         notes.append(routine(f"Cells are missing in {', '.join(counts)}. {_MISSING_RULE}"))
-    if spellings := sorted({text for column in kept for text in column.gap_spellings}):
+    if spellings := sorted({text for column in kept for text in column.missing_spellings}):
         # Among categories, NA may be North America.
-        guessed = [c for c in kept if c.gap_spellings and c.feature.categories and c.feature.missing is None]
+        guessed = [
+            c for c in kept if c.missing_spellings and c.feature.categories and c.feature.missing is None
+        ]
         text = (
             f"These texts are taken for gaps: {listed(spellings)}, in "
-            f"{listed([name for name, column in named if column.gap_spellings])}. "
+            f"{listed([name for name, column in named if column.missing_spellings])}. "
             "If one is a value, name the true gaps with `missing`."
         )
         notes.append(Note(text, is_warning=bool(guessed)))
@@ -191,3 +208,54 @@ def _leak_warnings(schema: Schema, X: Floats, labels: Labels) -> list[Note]:
         for name, values in zip(schema.names, X.T, strict=True)
         if gives_away(values, labels.y)
     ]
+
+
+def schema_of(
+    stack: Stack, kept: dict[int, Kept], label_at: int, ids: Sequence[int], classes: tuple[str, ...]
+) -> Schema:
+    """Columns are given by their places in `stack`."""
+    originals = stack.names
+    names = _unique_names(originals, list(kept))
+    features = tuple(
+        replace(column.feature, name=names[index], aliases=tuple({originals[index]} - {names[index]}))
+        for index, column in kept.items()
+    )
+    known = dict.fromkeys(ids[:1], ID_COLUMN) | {label_at: LABEL_COLUMN} | names
+    roles = tuple(known.get(index, OTHER_COLUMN) for index in range(len(originals)))
+    seen = {
+        names[index]: [float(np.nanmin(column.values)), float(np.nanmax(column.values))]
+        for index, column in kept.items()
+        if not column.feature.categories
+    }
+    used = {originals[index] for index in kept}
+    spare = {name: role for name, role in zip(originals, roles, strict=True) if name not in used}
+    return Schema(
+        features, classes, layouts=(roles[: stack.first.width],), seen_ranges=seen, spare_columns=spare
+    )
+
+
+def _unique_names(originals: Sequence[str], indices: Sequence[int]) -> dict[int, str]:
+    """A snake_case name for each of these columns, never one that another column has in the file."""
+    names: dict[int, str] = {}
+    taken = set(originals)
+    first_place = {name: index for index, name in reversed(list(enumerate(originals)))}
+    for index in indices:
+        name = stem = snake_case(originals[index]) or f"column_{index + 1}"
+        if first_place.get(name) != index:
+            suffixes = count(2)
+            while name in taken:
+                name = f"{stem}_{next(suffixes)}"
+        taken.add(name)
+        names[index] = name
+    return names
+
+
+def renaming_notes(stack: Stack, kept: Sequence[int], schema: Schema) -> list[str]:
+    notes = [
+        f"Column {index + 1} ({quoted(stack.names[index])}) is called {name}, to tell it from another."
+        for index, name in zip(kept, schema.names, strict=True)
+        if snake_case(stack.names[index]) not in ("", name)
+    ]
+    if stack.first.header is None:
+        notes.insert(0, "The file has no header, so each column is named for its position, as in column_1.")
+    return notes

@@ -10,10 +10,9 @@ import numpy as np
 
 import paceptron
 from paceptron.arrays import Floats, Indices
-from paceptron.guarantees import caveats
-from paceptron.guarantees.certify import HeldOut, certify
-from paceptron.guarantees.recall import check_enough_rows
-from paceptron.inputs.dataset import Dataset
+from paceptron.errors import listed
+from paceptron.guarantees.certify import HeldOut, certify, check_enough_rows
+from paceptron.guarantees.independence import assumptions_of, dates_mixed, repeated_ids
 from paceptron.learning import theory
 from paceptron.learning.fitting import Progress
 from paceptron.learning.learner import Learned, accuracy, learn, learn_baseline
@@ -25,11 +24,11 @@ from paceptron.learning.splitting import Split, split
 from paceptron.model import Model
 from paceptron.model.fitted import FittedRows
 from paceptron.model.report import Baseline, Report, now
+from paceptron.model.rows import Dataset
 from paceptron.model.schema import Schema
-from paceptron.monitoring.fitting import reference_for
+from paceptron.monitoring.reference import reference_for
 from paceptron.scorers import scores_in_blocks
 from paceptron.scorers.perceptron import Perceptron
-from paceptron.tables.names import listed
 
 __all__ = ["Options", "Trained", "certified", "train", "with_theory"]
 
@@ -74,9 +73,9 @@ def certified(
 ) -> Model:
     """A scorer with the promises that the held-out rows support. Training and importing both end here."""
     schema = data.schema
-    doubts = caveats.repeated_ids(data)
+    doubts = repeated_ids(data)
     if data.times is None and not options.last_file_held_out and learned.method.n_train is not None:
-        doubts += caveats.dates_mixed(data)
+        doubts += dates_mixed(data)
     scores = scores_in_blocks(learned.scorer, data.X[sides.test], len(learned.encoder.column))
     held_out = HeldOut(
         scores,
@@ -84,7 +83,7 @@ def certified(
         schema.classes,
         sides.samples,
         unlearned,
-        caveats.assumptions_of(data),
+        assumptions_of(data),
         doubts,
     )
     certificate = certify(held_out, learned.temperature, options.promises)

@@ -8,18 +8,17 @@ from typing import Any
 import numpy as np
 
 from paceptron.arrays import Floats, Mask
-from paceptron.inputs.dispatch import as_input
-from paceptron.inputs.form import Block
-from paceptron.model.answers import Answers, by_class
+from paceptron.model.answers import Answers, Envelope, by_class, warnings_by_row
 from paceptron.model.decision import Rule
 from paceptron.model.fitted import FittedRows, Ids, Overlap
+from paceptron.model.reference import Reference
 from paceptron.model.report import Info, Report
+from paceptron.model.rows import Block
 from paceptron.model.schema import Schema
-from paceptron.model.warnings import Envelope, warnings_by_row
-from paceptron.monitoring.reference import Reference
+from paceptron.readers.formats import as_input
 from paceptron.released import ReleasedParts
 from paceptron.scorers import BLOCK_CELLS, Scorer, rows_taken, scores_in_blocks
-from paceptron.scorers.encoder import Encoder
+from paceptron.scorers.perceptron import Encoder
 
 # An explanation holds each number as a Python object under its name, which takes far more room.
 EXPLAINED_BLOCK_CELLS = 2**15
@@ -95,7 +94,7 @@ class Model(ReleasedParts):
         """
         given = as_input(rows, self.schema)
         cells = EXPLAINED_BLOCK_CELLS if explain else BLOCK_CELLS
-        for block in given.sound_blocks(max(1, cells // self._width)):
+        for block in given.valid_blocks(max(1, cells // self._width)):
             yield block, given.finish(self._answer_block(block, probabilities, explain))
 
     def scores(self, X: Floats) -> Floats:

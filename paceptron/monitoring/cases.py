@@ -1,25 +1,20 @@
 """Labelled cases by name and value, so that any version can read them, and not only the one that took them."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
 import orjson
 
-from paceptron.arrays import Floats, Mask
 from paceptron.errors import Fault, InvalidInput, TooLarge, quoted
-from paceptron.inputs.dataset import Dataset
 from paceptron.model import cells
-from paceptron.model.schema import UNSEEN, Feature, Schema
+from paceptron.model.rows import Dataset, Value
+from paceptron.model.schema import UNSEEN, Schema
 
 MAX_ID_LENGTH = 200
 # These keep a case well inside what a table may hold in a cell and in a row.
 MAX_TEXT_LENGTH, MAX_CASE_BYTES = 10_000, 500_000
-
-Value = float | str | None
 
 
 @dataclass(frozen=True)
@@ -153,37 +148,3 @@ def _packed(record: list[Value]) -> bytes:
 def parsed(records: Sequence[bytes]) -> list[list[Value]]:
     rows: list[list[Value]] = orjson.loads(b"[" + b",".join(records) + b"]")
     return rows
-
-
-def coded(schema: Schema, names: Sequence[str], rows: list[list[Value]]) -> tuple[Floats, Mask]:
-    """The values of parsed records as a version's matrix, and the rows that the version can read.
-
-    A feature that the cases lack is unknown, which is not the same as a gap, so none of them can be read.
-    """
-    found = [schema.find(name) for name in names]
-    if Counter(column for column in found if column is not None) != Counter(range(len(schema.features))):
-        return np.zeros((len(rows), len(schema.features))), np.zeros(len(rows), bool)
-    columns = np.empty((len(schema.features), len(rows)))
-    _, *stored = zip(*rows, strict=True)
-    for column, values in zip(found, stored, strict=True):
-        if column is not None:
-            columns[column] = _entries(schema.features[column], values)
-    X = columns.T
-    low, high = np.array([(feature.minimum, feature.maximum) for feature in schema.features]).T
-    nullable = np.array([feature.nullable for feature in schema.features])
-    return X, (((low <= X) & (high >= X)) | (np.isnan(X) & nullable)).all(axis=1)
-
-
-def _entries(feature: Feature, values: Sequence[Value]) -> Floats:
-    if not feature.categories and str not in set(map(type, values)):
-        return np.array(values, float)
-    entries = {value: _entry(feature, value) for value in set(values)}
-    return np.array([entries[value] for value in values])
-
-
-def _entry(feature: Feature, value: Value) -> float:
-    """Infinity, which no feature allows, if it cannot hold the value."""
-    entry = feature.entry(value)
-    if entry is None and isinstance(value, str):  # a number here, but a category in the version that took it
-        entry = cells.number(value, feature.decimal)
-    return np.inf if entry is None else entry

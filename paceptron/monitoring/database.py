@@ -1,4 +1,4 @@
-"""Transactions on SQLite or PostgreSQL. Nothing is imported or opened before the first one."""
+"""Transactions on SQLite or PostgreSQL, and the tables that both hold. Nothing is opened before the first one."""
 
 import os
 import time
@@ -9,9 +9,44 @@ from functools import cached_property
 from typing import Any
 
 from paceptron.errors import PaceptronError
-from paceptron.monitoring import location, tables
-from paceptron.monitoring.drivers import Driver, Link, PostgreSQL, SQLite
-from paceptron.monitoring.errors import DiskFull, Locked, Silent, Unavailable
+from paceptron.monitoring import location
+from paceptron.monitoring.drivers import DiskFull, Driver, Link, Locked, Silent, Unavailable
+from paceptron.monitoring.postgresql import PostgreSQL
+from paceptron.monitoring.sqlite import SQLite
+
+VERSION = 1
+
+TABLES = (
+    # A model's feedback as a whole. Writers take turns by this row. `revision` rises with every change, and
+    # `edits` with those that do more than add cases. `positions` and `blocks` count cases and requests ever taken.
+    """CREATE TABLE paceptron_feeds (
+        model TEXT PRIMARY KEY, revision BIGINT NOT NULL DEFAULT 0, edits BIGINT NOT NULL DEFAULT 0,
+        cases BIGINT NOT NULL DEFAULT 0, positions BIGINT NOT NULL DEFAULT 0, blocks BIGINT NOT NULL DEFAULT 0,
+        page BIGINT NOT NULL DEFAULT 0, room BIGINT NOT NULL DEFAULT 0)""",
+    # `record` is a JSON list of the label and then the values, whose names are those of its `layout`.
+    # No index starts with the model, or PostgreSQL would go through all of a new model's cases to find a few.
+    """CREATE TABLE paceptron_cases (
+        model TEXT, id TEXT, page BIGINT NOT NULL, position BIGINT NOT NULL, block BIGINT NOT NULL,
+        layout TEXT NOT NULL, record BYTEA NOT NULL, PRIMARY KEY (id, model))""",
+    "CREATE INDEX paceptron_cases_in_order ON paceptron_cases (page, model, position)",
+    "CREATE TABLE paceptron_layouts (layout TEXT PRIMARY KEY, names BYTEA NOT NULL)",
+    # Cases are scored a page at a time. A page holds whole blocks, or a part of one that may be `continued`.
+    """CREATE TABLE paceptron_pages (
+        model TEXT, page BIGINT, revision BIGINT NOT NULL, cases BIGINT NOT NULL, continued INTEGER NOT NULL,
+        PRIMARY KEY (model, page))""",
+    # How a version did on a page at that revision. It can always be worked out again.
+    """CREATE TABLE paceptron_outcomes (
+        model TEXT, version TEXT, page BIGINT, revision BIGINT NOT NULL, scored_at DOUBLE PRECISION NOT NULL,
+        outcomes BYTEA NOT NULL, PRIMARY KEY (model, version, page))""",
+    # What the blocks after `reset_at` said of a version at that revision, for every worker to read.
+    """CREATE TABLE paceptron_standings (
+        model TEXT, version TEXT, reset_at BIGINT NOT NULL DEFAULT 0, revision BIGINT NOT NULL DEFAULT 0,
+        standing BYTEA, PRIMARY KEY (model, version))""",
+    # A version's `Drift`, whose size does not depend on the traffic. `drifted` counts the groups that it names.
+    """CREATE TABLE paceptron_traffic (
+        model TEXT, version TEXT, counted_at DOUBLE PRECISION NOT NULL, drifted INTEGER NOT NULL DEFAULT 0,
+        state BYTEA, PRIMARY KEY (model, version))""",
+)
 
 PATIENCE = 5.0  # seconds to wait for a lock
 REST_SECONDS = 3.0  # for which a server that was silent is not asked again
@@ -115,13 +150,13 @@ class Database:
             self._resting_until = time.monotonic() + REST_SECONDS if silent else 0
 
     @contextmanager
-    def _guarding(self, link: Link, is_sound: bool = True) -> Iterator[None]:
+    def _guarding(self, link: Link, is_usable: bool = True) -> Iterator[None]:
         """A failure undoes the transaction, and the driver's errors come out as ours."""
         try:
             yield
         except BaseException as error:
             failure = link.failure(error) if isinstance(error, self._driver.error) else error
-            if is_sound and isinstance(failure, Locked | DiskFull) and self._rolled_back(link):
+            if is_usable and isinstance(failure, Locked | DiskFull) and self._rolled_back(link):
                 self._idle.append(link)  # since opening another may need room too
             else:
                 link.close()
@@ -140,7 +175,7 @@ class Database:
         while True:
             try:
                 link = self._idle.pop()
-                with self._guarding(link, is_sound=False):
+                with self._guarding(link, is_usable=False):
                     link.check()
                 return link
             except IndexError:
@@ -152,11 +187,11 @@ class Database:
 
     def _new_link(self) -> Link:
         link = self._driver.connect()
-        with self._guarding(link, is_sound=False):
+        with self._guarding(link, is_usable=False):
             version = self._schema_version(link)
-            if version != tables.VERSION:
+            if version != VERSION:
                 raise Unavailable(
-                    f"The monitoring database has schema {version}, and this release reads {tables.VERSION}. "
+                    f"The monitoring database has schema {version}, and this release reads {VERSION}. "
                     "Upgrade Paceptron, or name another database in PACEPTRON_DATABASE."
                 )
         return link
@@ -168,9 +203,9 @@ class Database:
             link.begin(True, PATIENCE, False)
             sql.run(self._driver.lock_schema)
             if ("paceptron_schema",) not in sql.run(self._driver.list_tables):
-                for statement in "CREATE TABLE paceptron_schema (version INTEGER NOT NULL)", *tables.TABLES:
+                for statement in "CREATE TABLE paceptron_schema (version INTEGER NOT NULL)", *TABLES:
                     sql.run(statement)
-                sql.run("INSERT INTO paceptron_schema VALUES (?)", tables.VERSION)
+                sql.run("INSERT INTO paceptron_schema VALUES (?)", VERSION)
             link.commit(True, False)
         version: int = sql.run("SELECT MAX(version) FROM paceptron_schema")[0][0]
         return version

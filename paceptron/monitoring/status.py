@@ -1,20 +1,24 @@
 """All that monitoring knows of a version. `/monitor`, its OpenAPI schema and the command follow from here."""
 
+import math
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 
-from paceptron.guarantees.promotion import MARGIN, Comparison
+from paceptron.errors import listed
+from paceptron.guarantees.gate import MARGIN, PairedComparison
+from paceptron.guarantees.outcomes import UNREADABLE
 from paceptron.guarantees.sequential import interval
 from paceptron.model import Model
 from paceptron.model.report import about
-from paceptron.monitoring.bins import DriftedGroup, drifted_group
-from paceptron.monitoring.drift import Drift
-from paceptron.monitoring.evidence import Evidence
-from paceptron.monitoring.findings import Findings, assumptions_of
-from paceptron.monitoring.outcomes import UNREADABLE
-from paceptron.monitoring.scoreboard import Progress
-from paceptron.monitoring.selection import selection_warnings
+from paceptron.monitoring import cached_verdicts
+from paceptron.monitoring.cached_outcomes import CachedOutcomes, Progress, compared
+from paceptron.monitoring.cached_verdicts import CachedVerdict, Key
+from paceptron.monitoring.database import Database, existing_database
+from paceptron.monitoring.drift import Drift, DriftedGroup, drifted_group
+from paceptron.monitoring.drivers import Unavailable
 from paceptron.monitoring.traffic import events_of
-from paceptron.tables.names import listed
+from paceptron.monitoring.verdict import Findings, PromiseTests, assumptions_of, selection_warnings
 
 GROUPS_WITH_BINS = 12
 DRIFT_ASSUMPTION = (
@@ -56,7 +60,9 @@ class FeedbackStatus(Findings):
     warnings: list[str]
 
 
-def feedback_status(model: Model, progress: Progress[Evidence], drift: Drift, stored: int) -> FeedbackStatus:
+def feedback_status(
+    model: Model, progress: Progress[PromiseTests], drift: Drift, stored: int
+) -> FeedbackStatus:
     evidence = progress.total
     rows, errors = evidence.history.T
     risks = interval(errors, rows, model.report.guarantee.delta)
@@ -86,7 +92,7 @@ class CandidateStatus:
     pending: int = about("Cases that are still being scored.")
 
     @classmethod
-    def of(cls, candidate: Model, progress: Progress[Comparison]) -> "CandidateStatus":
+    def of(cls, candidate: Model, progress: Progress[PairedComparison]) -> "CandidateStatus":
         found = progress.total
         verdict = found.verdict(MARGIN, candidate.report.guarantee.delta)
         return cls(candidate.version, found.rows, found.wins, found.losses, verdict, progress.pending)
@@ -137,3 +143,56 @@ class Status:
             delta=model.report.guarantee.delta,
             assumptions=[*assumptions_of(model), DRIFT_ASSUMPTION],
         )
+
+
+class Monitor:
+    """It remembers how far it has read, so that asking again costs only what is new. Threads may share one."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._evidence: dict[Key, Progress[PromiseTests]] = {}
+        self._comparisons: dict[tuple[Key, str], Progress[PairedComparison]] = {}
+
+    def status(self, model: Model, candidate: Model | None = None, seconds: float = math.inf) -> Status:
+        """Cases that cannot be scored in about so many seconds are left `pending` for the next call.
+
+        A full verdict is also stored, which is how every worker comes to know of a broken promise.
+        """
+        key = model.name, model.version
+        with self.database.reading() as sql:
+            board = CachedOutcomes(sql, model.name, time.monotonic() + seconds)
+            drift = Drift.read(sql, model)
+            reset_at, revision, standing = cached_verdicts.read(sql, key)
+            start = board.resumed(self._evidence.get(key), PromiseTests.none(model), reset_at)
+            progress = self._evidence[key] = board.advance(start, PromiseTests.after, model)
+            rival = None
+            if candidate:
+                rival = CandidateStatus.of(candidate, self._compare(board, model, candidate))
+        board.share(self.database)
+
+        feedback = feedback_status(model, progress, drift, board.feed.cases)
+        if revision < board.feed.revision and not progress.pending:
+            not_random = bool(selection_warnings(model, progress.total, drift))
+            latest = CachedVerdict(progress.total.broken, feedback.rows, feedback.risk, not_random)
+            with suppress(Unavailable), self.database.writing(patience=0.2) as sql:
+                if sql.origin == board.origin:
+                    cached_verdicts.save(sql, key, board.feed.revision, latest)
+        return Status.of(model, TrafficStatus.of(model, drift), feedback, rival, standing.broken)
+
+    def compare(self, live: Model, candidate: Model) -> PairedComparison:
+        with self.database.reading() as sql:
+            board = CachedOutcomes(sql, live.name, math.inf)
+            progress = self._compare(board, live, candidate)
+        board.share(self.database)
+        return progress.total
+
+    def _compare(self, board: CachedOutcomes, live: Model, candidate: Model) -> Progress[PairedComparison]:
+        key = (live.name, live.version), candidate.version
+        start = board.resumed(self._comparisons.get(key), PairedComparison(0, 0, 0))
+        progress = self._comparisons[key] = board.advance(start, compared, live, candidate)
+        return progress
+
+
+def compare_on_feedback(live: Model, candidate: Model) -> PairedComparison:
+    """The two versions on the stored cases that both can read and that neither was fitted on."""
+    return Monitor(existing_database()).compare(live, candidate)

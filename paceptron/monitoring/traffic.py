@@ -8,7 +8,8 @@ import numpy as np
 
 from paceptron.arrays import Floats, Indices
 from paceptron.model import Model
-from paceptron.monitoring.events import Events, Summary
+from paceptron.model.answers import Summary
+from paceptron.model.reference import Events
 
 # Rows wait until they have about this many values, since binning a few costs nearly as much as binning these.
 WAITING_CELLS = 2**13

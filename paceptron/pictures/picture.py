@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from paceptron.arrays import Floats
-from paceptron.model.warnings import Caution
+from paceptron.model.answers import Caution
 
 
 @dataclass(frozen=True, eq=False)

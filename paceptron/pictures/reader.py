@@ -7,24 +7,21 @@ from PIL import Image
 
 from paceptron.arrays import Floats
 from paceptron.errors import InvalidInput
-from paceptron.pictures.closeup import close_look
 from paceptron.pictures.doubts import (
     LINE,
     NOT_ONE_LINE,
     TOUCHING,
     UNREAD,
     holds_a_pair,
+    leaves_writing,
     scene_doubts,
     shape_doubts,
 )
 from paceptron.pictures.grid import to_grid
 from paceptron.pictures.ink import FAINTEST, Box, placing, unpadded
-from paceptron.pictures.line import line_through, slope_of, turned
-from paceptron.pictures.marks import Mark
+from paceptron.pictures.marks import Mark, line_through, slope_of, turned
 from paceptron.pictures.picture import Picture, one_of_each
-from paceptron.pictures.search import Sighting, glance, survey
-from paceptron.pictures.sheet import find_sheet
-from paceptron.pictures.unread import leaves_writing
+from paceptron.pictures.search import Sighting, close_look, find_sheet, glance, survey
 
 MAX_DIGITS = 40
 CLEAR_SIZE = 48  # pixels at which a drawn digit needs no closer look

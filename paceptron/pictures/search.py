@@ -1,4 +1,4 @@
-"""A survey of the whole picture, for the mark that is most like a digit and for others like it."""
+"""Finding the digits: a survey of the whole picture or of a sheet within it, then a close look at each mark."""
 
 import math
 import operator
@@ -10,12 +10,15 @@ from itertools import product
 import numpy as np
 from PIL import Image
 
-from paceptron.arrays import Mask
-from paceptron.pictures.grouping import grouped
-from paceptron.pictures.ink import Ink, find_ink, plain_ink, view
-from paceptron.pictures.line import is_peer
-from paceptron.pictures.marks import MAX_MARKS, Mark, find_marks, likeness
-from paceptron.pictures.morphology import Levels, blurred, dilated
+from paceptron.arrays import Floats, Mask
+from paceptron.pictures.ink import Box, Ink, find_ink, plain_ink, view
+from paceptron.pictures.marks import MAX_MARKS, Mark, find_marks, grouped, is_peer, likeness
+from paceptron.pictures.morphology import Levels, blurred, dilated, eroded, labelled, outline, surroundings
+
+SIDE = 160
+SHEET_LEVELS = (0.15, 0.35, 0.55, 0.75)  # between the darkest grey and the lightest
+TILTS = np.radians(np.arange(-20, 21, 2))
+TRIM = 0.04  # of each side, for a sheet that is not quite a rectangle
 
 # Sides of a square with as many pixels as the survey has.
 SURVEY_SIDES = (96, 400)
@@ -24,6 +27,57 @@ MAX_LINE_MARKS = 100
 # For a pen, a marker and a tight crop: half the widest stroke as a share of the shorter side, and `tight`.
 LOOKS = ((0.04, False), (0.22, False), (0.4, True))
 LEVELS = (0.45, 0.2, 0.08)  # shares of the darkest ink, which may be a blot beside a faint digit
+
+CLOSE_SIZE = 128  # of a digit in the close look
+SMALL_PRINT = 32  # pixels of height below which blur may join digits
+
+
+def find_sheet(image: Image.Image) -> tuple[Image.Image, Floats] | None:
+    """The inside of the largest solid rectangle that stands clear of the picture's edges, if there is one.
+
+    It comes with the matrix that takes its pixels to the picture's.
+    """
+    factor = 1 + max(image.size) // SIDE
+    grey = np.asarray(image.reduce(factor))
+    if min(grey.shape) < SIDE / 4:
+        return None
+    masks = [grey > grey.min() + level * np.ptp(grey) for level in SHEET_LEVELS]
+    found = [sheet for mask in masks for side in (mask, ~mask) if (sheet := _rectangle(side)) is not None]
+    if not found:
+        return None
+    corners = max(found, key=lambda sheet: sheet[0])[1] * factor
+    height, width = (round(np.hypot(*(corners[end] - corners[0]))) for end in (1, 3))
+    inside = image.transform(
+        (width, height), Image.Transform.QUAD, corners.ravel().tolist(), Image.Resampling.BILINEAR
+    )
+    axes = [(corners[3] - corners[0]) / width, (corners[1] - corners[0]) / height, corners[0]]
+    return inside, np.vstack([np.column_stack(axes), [0, 0, 1]])
+
+
+def _rectangle(mask: Mask) -> tuple[int, Floats] | None:
+    """The area and corners (anticlockwise from top left) of the largest inner part, if it is a sheet."""
+    labels = labelled(dilated(eroded(mask, 1), 1))
+    areas = np.bincount(labels.ravel())
+    areas[np.concatenate([[0], labels[0], labels[-1], labels[:, 0], labels[:, -1]])] = 0
+    # Of two like cards or boxes, reading one alone would hide that there are several digits.
+    if areas.max() < 0.04 * mask.size or np.count_nonzero(areas > areas.max() / 2) > 1:
+        return None
+    part = labels == areas.argmax()
+    filled = part.cumsum(axis=1).astype(bool) & part[:, ::-1].cumsum(axis=1).astype(bool)[:, ::-1]
+    area = int(np.count_nonzero(filled))
+    turns = [np.array([[np.cos(tilt), -np.sin(tilt)], [np.sin(tilt), np.cos(tilt)]]) for tilt in TILTS]
+    rim = np.argwhere(outline(filled))[:, ::-1] + 0.5
+    turn = min(turns, key=lambda turn: float(np.ptp(rim @ turn, axis=0).prod()))
+    low, sides = (rim @ turn).min(axis=0), np.ptp(rim @ turn, axis=0)
+    # An ellipse fills 0.79 of its box, a 1 is narrow, and a square 0 is hollow.
+    if area < 0.92 * sides.prod() or sides.min() < sides.max() / 3 or mask[filled].mean() < 0.7:
+        return None
+    # A cell of squared paper has more of the same paper just beyond its lines.
+    beyond = surroundings(filled)
+    if np.count_nonzero(mask & beyond) > np.count_nonzero(beyond) / 2:
+        return None
+    shares = np.array([[TRIM, TRIM], [TRIM, 1 - TRIM], [1 - TRIM, 1 - TRIM], [1 - TRIM, TRIM]])
+    return area, (low + shares * sides) @ turn.T
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,3 +166,81 @@ def _odds(mark: Mark, light: bool, tight: bool) -> float:
     # Ruled lines reach every edge too, but they are fine, and a shadow is one straight band.
     bold = edges == 4 and mark.pen > mark.size / 20 and mark.length > 1.5
     return odds * (1.2 if bold else 0.5) * mark.width * mark.height / mark.mask.size if edges >= 2 else 0
+
+
+def close_look(image: Image.Image, seen: Sighting, rough: Mark) -> list[tuple[Mark, Box]]:
+    """The digits in `rough` from left to right, each with the part of the image that its mask covers.
+
+    The paper is judged just beside their strokes.
+    """
+    rows, columns = rough.mask.shape
+    size = max(rough.height, rough.width / 4)
+    box = (
+        max(rough.left - size / 2, 0),
+        max(rough.top - size / 2, 0),
+        min(rough.right + size / 2, columns),
+        min(rough.bottom + size / 2, rows),
+    )
+    across, down = image.width / columns, image.height / rows
+    zoom = CLOSE_SIZE / size
+    part = box[0] * across, box[1] * down, box[2] * across, box[3] * down
+    grey = view(image, part, zoom / across)
+    as_seen: list[tuple[Mark, Box]] = [(rough, (0, 0, *image.size))]
+
+    def zoomed(mask: Mask) -> Mask:
+        return np.asarray(Image.fromarray(mask).resize(grey.shape[::-1], box=box))
+
+    known = zoomed(dilated(rough.mask, 1))
+    if not known.any():
+        return as_seen
+    taken = zoomed(seen.writing & ~rough.mask)
+    pen = rough.pen * zoom
+    ink = find_ink(blurred(grey, 1 + min(int(pen / 4), 3)), seen.light, 1.5 * pen + 4, seen.tight)
+    usual = float(np.quantile(ink.depth[known], 0.85))
+    # Half as dark as the nearest stroke is that stroke's edge, however hard the pen was pressed there.
+    edge = 0.5 * dilated(ink.depth, round(pen / 2) + 1)
+    faintest = np.maximum(np.where(dilated(known, 6), 0.22, 0.35) * usual, min(ink.grain, usual / 2))
+    strokes = ink.depth > np.maximum(edge, faintest)
+    if taken.any():
+        strokes &= known | ~dilated(taken, round(pen) + 2)
+    marks = [
+        mark
+        for mark in find_marks(strokes, ink)
+        if (mark.mask & known).any() or ink.depth[mark.mask].max() > 0.7 * usual
+    ]
+    if not marks:
+        return as_seen
+    main, *others = grouped(max(marks, key=lambda mark: np.count_nonzero(mark.mask & known)), marks)
+    digits = [main, *(mark for mark in others if known[mark.mask].mean() > 0.5 and is_peer(mark, main, ink))]
+    if len(digits) == 1 and main.size < 0.6 * rough.size * zoom:
+        return as_seen
+    if rough.height * down < SMALL_PRINT:
+        digits = [piece for mark in digits for piece in _parted(mark, ink)]
+    return [(mark, part) for mark in sorted(digits, key=lambda mark: mark.middle[0])]
+
+
+def _parted(mark: Mark, ink: Ink) -> list[Mark]:
+    """The digits of a wide mark, if only blur joins them: a join is then fainter than their strokes."""
+    if mark.width < 0.95 * mark.height:
+        return [mark]
+    for level in np.quantile(ink.depth[mark.mask], [0.1, 0.2, 0.3, 0.4, 0.5]):
+        cores = find_marks(mark.mask & (ink.depth > level), ink)
+        tall = [core for core in cores if core.height > 0.8 * mark.height and core.width > 0.35 * mark.height]
+        if len(tall) > 1:
+            pieces = _shared_out(mark, tall)
+            # Half of a 0 is as tall as a digit, but is one short stroke.
+            if all(piece.length > 1.5 for piece in pieces):
+                return [digit for piece in pieces for digit in _parted(piece, ink)]
+    return [mark]
+
+
+def _shared_out(mark: Mark, cores: list[Mark]) -> list[Mark]:
+    """Each core with the ink of the mark that is nearest to it along the strokes."""
+    pieces, free = [core.mask.copy() for core in cores], mark.mask.copy()
+    for piece in pieces:
+        free &= ~piece
+    while any((dilated(piece, 2) & free).any() for piece in pieces):
+        for piece in pieces:
+            piece |= dilated(piece, 2) & free
+            free &= ~piece
+    return [Mark.of(piece) for piece in pieces]

@@ -1,6 +1,10 @@
-"""An ONNX graph as a scorer. It takes the coded rows as they are, and gives their scores."""
+"""An ONNX graph as a scorer. It takes the coded rows as they are, and gives their scores.
+
+ONNX Runtime is imported only here, and only when a graph first has to run.
+"""
 
 import os
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -11,8 +15,9 @@ import numpy as np
 
 from paceptron.arrays import Floats, Indices
 from paceptron.errors import InvalidInput
-from paceptron.scorers.session import is_loaded, open_session
 from paceptron.scorers.shapley import Walks
+
+FATAL_ONLY = 4  # ONNX Runtime's own log may quote a row's values
 
 INPUT = "rows"
 # A graph may widen its rows many times over, so it is given few at once.
@@ -23,6 +28,23 @@ NO_SCORE = (
     "The model cannot score a row: one of its steps has no result for a value, such as the logarithm of a "
     "negative number, or a fraction where it takes whole numbers. Check the values."
 )
+
+
+def is_loaded() -> bool:
+    return "onnxruntime" in sys.modules
+
+
+def open_session(graph: bytes) -> Any:
+    """A session on one thread, with telemetry off."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read as the library loads
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = FATAL_ONLY
+    options.enable_cpu_mem_arena = False  # an arena keeps the memory of the largest batch for good
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 class Graph:

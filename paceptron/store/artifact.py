@@ -6,24 +6,29 @@ All of it is checked before use. `estimator.joblib` is a pickle for the user, an
 import hashlib
 import io
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from paceptron.errors import StoreError, UnknownModel
 from paceptron.model import Model
+from paceptron.model.answers import Envelope
 from paceptron.model.decision import Rule
 from paceptron.model.fitted import FittedRows
+from paceptron.model.reference import Reference
 from paceptron.model.report import Report, from_json
 from paceptron.model.schema import Schema
-from paceptron.model.warnings import Envelope
-from paceptron.monitoring.reference import Reference
-from paceptron.scorers.encoder import Encoder
-from paceptron.store import format1, format2
-from paceptron.store.parts import arrays_of, restored
-from paceptron.store.scorers import StoredScorer, pack_scorer, unpack_scorer
+from paceptron.scorers import Scorer
+from paceptron.scorers.graph import Graph
+from paceptron.scorers.perceptron import Encoder, Halfspace, Perceptron
+from paceptron.store.old_formats import from_format_1, from_format_2
+
+T = TypeVar("T")
+Arrays = dict[str, Any]
+
+GRAPH, BACKGROUND = "graph.onnx", "graph.background"
 
 FORMAT = 3
 MANIFEST, WEIGHTS, ESTIMATOR = "manifest.json", "weights.npz", "estimator.joblib"
@@ -35,6 +40,41 @@ PARTS: dict[str, Any] = {
     "fitted": FittedRows,
     "reference": Reference,
 }
+
+
+def arrays_of(part: str, holder: Any) -> Arrays:
+    return {f"{part}.{field.name}": getattr(holder, field.name) for field in fields(holder)}
+
+
+def restored(part: str, kind: type[T], arrays: Arrays) -> T:
+    """A field that is not stored takes its default."""
+    prefix = f"{part}."
+    return kind(
+        **{name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+    )
+
+
+@dataclass(frozen=True)
+class StoredScorer:
+    kind: str
+    arrays: Arrays  # which join the model's in `weights.npz`
+    files: dict[str, bytes] = field(default_factory=dict)  # which lie beside it
+
+
+def pack_scorer(scorer: Scorer) -> StoredScorer:
+    if isinstance(scorer, Perceptron):
+        return StoredScorer("perceptron", arrays_of("halfspace", scorer.halfspace))
+    if isinstance(scorer, Graph):
+        return StoredScorer("graph", {BACKGROUND: scorer.background}, {GRAPH: scorer.onnx})
+    raise TypeError(f"{type(scorer).__name__} cannot be stored")
+
+
+def unpack_scorer(stored: StoredScorer, schema: Schema, encoder: Encoder) -> Scorer:
+    if stored.kind == "perceptron":
+        return Perceptron(encoder, restored("halfspace", Halfspace, stored.arrays))
+    if stored.kind == "graph":
+        return Graph(stored.files[GRAPH], stored.arrays[BACKGROUND])
+    raise ValueError("its scorer is of an unknown kind")
 
 
 def _digest(content: object) -> str:
@@ -89,14 +129,14 @@ def _unpack(name: str, manifest: dict[str, Any], files: dict[str, bytes]) -> Mod
     with np.load(io.BytesIO(files[WEIGHTS]), allow_pickle=False) as stored:
         arrays = dict(stored)
     if manifest["format"] == 1:
-        manifest, arrays = format1.upgraded(manifest, arrays)
+        manifest, arrays = from_format_1(manifest, arrays)
     schema = Schema.from_json(manifest["schema"])
     stored_parts = {name.partition(".")[0] for name in arrays}
     parts = {part: restored(part, kind, arrays) for part, kind in PARTS.items() if part in stored_parts}
     scorer = unpack_scorer(StoredScorer(manifest["scorer"], arrays, files), schema, parts["encoder"])
     report = from_json(Report, manifest["report"])
     model = Model(name, manifest["version"], schema, scorer=scorer, report=report, **parts)
-    return format2.upgraded(model) if manifest["format"] == 2 else model
+    return from_format_2(model) if manifest["format"] == 2 else model
 
 
 def estimator_in(folder: Path) -> bytes | None:

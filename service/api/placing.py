@@ -3,19 +3,19 @@
 from flask import Request, request
 
 from service.runtime import admission
-from service.runtime.lanes import Lane
+from service.runtime.executors import Executor
 
 LANES = {
-    "describe": Lane.DESCRIBING,
-    "pages": Lane.DESCRIBING,
-    "feedback": Lane.DATABASE,
-    "monitor": Lane.DATABASE,
+    "describe": Executor.DESCRIBING,
+    "pages": Executor.DESCRIBING,
+    "feedback": Executor.DATABASE,
+    "monitor": Executor.DATABASE,
 }  # by blueprint
 
 
 def place_request() -> None:
     """For `before_request`."""
-    if admission.lane() is not Lane.LOOP:
+    if admission.lane() is not Executor.LOOP:
         return
     incoming: Request = request._get_current_object()  # type: ignore[attr-defined]
     environ, blueprint = incoming.environ, incoming.blueprint

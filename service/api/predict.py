@@ -1,18 +1,25 @@
 """POST /predict/<name>: decode, predict, encode."""
 
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import orjson
 from flask import Blueprint, Request, Response, request
 
 from paceptron.limits import Limits
-from service.api.answerer import Answerer
-from service.api.batches import batch_reply, csv_reply
-from service.api.bodies import json_reply
-from service.api.registry import Registry
-from service.api.schemas import Query, load_query
-from service.api.sizing import Sizing
-from service.api.submission import read_submission
+from paceptron.model import Answers
+from paceptron.model.rows import Input
+from paceptron.writing import to_csv
+from service.api.answering import Answerer, Sizing
+from service.api.messages import Query, Whole, json_reply, load_query, read_submission
+from service.runtime.registry import Registry
 from service.telemetry import log
 
 QUERY = Query()
+
+Value = TypeVar("Value", bound=Hashable)
+
+FEW_ROWS = 32  # fewer are encoded sooner by way of their records
 
 
 def _wants_csv(incoming: Request) -> bool:
@@ -45,3 +52,56 @@ def routes(registry: Registry, answerer: Answerer, limits: Limits) -> Blueprint:
         return batch_reply(head, parts, given)
 
     return blueprint
+
+
+def each_once(write: Callable[[Value], str], values: Sequence[Value]) -> list[str]:
+    """`map(write, values)`, for values that mostly repeat."""
+    written = {value: write(value) for value in set(values)}
+    return list(map(written.__getitem__, values))
+
+
+def _json(value: object) -> str:
+    return orjson.dumps(value).decode()
+
+
+def encoded(answers: Answers) -> bytes:
+    """`answers.records()` as JSON, without the brackets around them.
+
+    Bare answers differ in little but their confidence, so they are put together from pieces of text,
+    in half the time that a dictionary for each would take.
+    """
+    if len(answers) < FEW_ROWS or answers.extras or answers.ids or answers.probabilities is not None:
+        return orjson.dumps(answers.records())[1:-1]
+    warnings = ["[]},"] * len(answers)
+    for row, cautions in answers.warnings.items():
+        warnings[row] = _json(cautions) + "},"
+    pieces = [""] * (4 * len(answers))
+    pieces[0::4] = each_once(
+        lambda label: f'{{"prediction":{_json(label)},"confidence":', answers.predictions
+    )
+    pieces[1::4] = _json(answers.confidences)[1:-1].split(",")
+    pieces[2::4] = each_once(lambda labels: f',"prediction_set":{_json(labels)},"warnings":', answers.sets)
+    pieces[3::4] = warnings
+    return "".join(pieces).removesuffix(",").encode()
+
+
+def batch_reply(head: dict[str, Any], parts: Iterable[Answers], given: Input) -> Response:
+    pieces = [orjson.dumps(head).removesuffix(b"}") + b',"predictions":[']
+    for answers in parts:
+        pieces += encoded(answers), b","
+    remarks = given.remarks()
+    pieces[-1] = b"]," + orjson.dumps(remarks).removeprefix(b"{") if remarks else b"]}"
+    # A large reply stays in pieces, each freed once it is sent.
+    body = pieces if len(pieces) > 3 else b"".join(pieces)
+    headers = {"Content-Length": str(sum(map(len, pieces)))}
+    return Whole(body, headers=headers, content_type="application/json")
+
+
+def csv_reply(version: str, parts: Iterable[Answers], given: Input) -> Response:
+    """What a JSON reply says of the table as a whole goes in headers."""
+    table = to_csv((record for answers in parts for record in answers.records()), given.has_ids())
+    remarks = given.remarks()
+    headers = {"X-Model-Version": version, "X-Skipped-Lines": str(remarks.get("skipped_count", 0))}
+    if "encoding" in remarks:
+        headers["X-Table-Encoding"] = remarks["encoding"]
+    return Response(table, headers=headers, mimetype="text/csv")

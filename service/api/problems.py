@@ -2,7 +2,6 @@
 
 import traceback
 from collections.abc import Sequence
-from http import HTTPStatus
 
 import orjson
 from flask import Response, request
@@ -20,10 +19,10 @@ from paceptron.errors import (
     Unsupported,
     quoted,
 )
-from paceptron.monitoring.errors import Full, Unavailable
+from paceptron.monitoring.drivers import Full, Unavailable
+from service.runtime.problems import PROBLEM, _text, problem_body
 from service.telemetry import log
 
-PROBLEM = "application/problem+json"
 STATUS: dict[type[PaceptronError], int] = {
     Unreadable: 400,
     UnknownModel: 404,
@@ -35,19 +34,6 @@ STATUS: dict[type[PaceptronError], int] = {
 }
 RETRY_SECONDS = "5"  # for a database that is out of reach
 MAX_FRAMES = 20  # of a traceback, so that a log line fits in one write to a pipe
-# Python 3.13 renamed these.
-TITLES = {413: "Content Too Large", 414: "URI Too Long", 422: "Unprocessable Content"}
-
-
-def _text(message: str) -> str:
-    return message.encode(errors="replace").decode()  # a lone surrogate has no place in JSON
-
-
-def problem_body(status: int, detail: str, faults: Sequence[Fault] = ()) -> bytes:
-    title = TITLES.get(status) or HTTPStatus(status).phrase
-    return orjson.dumps(
-        {"title": title, "status": status, "detail": _text(detail)} | ({"errors": faults} if faults else {})
-    )
 
 
 def _reply(status: int, detail: str, faults: Sequence[Fault] = ()) -> Response:

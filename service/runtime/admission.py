@@ -13,8 +13,7 @@ from typing import TypeVar
 from werkzeug.exceptions import ServiceUnavailable
 
 from paceptron.model import Model
-from service.runtime.lanes import Lane, Threads, Turns
-from service.runtime.room import MAX_HOLDERS, Room
+from service.runtime.executors import MAX_HOLDERS, ByteBudget, Executor, Threads, Turns
 from service.settings import Settings
 
 Result = TypeVar("Result")
@@ -29,7 +28,7 @@ LOOP_MICROSECONDS = 5000
 MICROSECONDS_TO_READ_A_VALUE = 0.03
 SMALL_REPLY_BYTES = 64 * 1024  # what a connection buffers anyway, and so needs no room
 
-_place: ContextVar[tuple["Admission", Lane] | None] = ContextVar("place", default=None)
+_place: ContextVar[tuple["Admission", Executor] | None] = ContextVar("place", default=None)
 
 
 class Busy(ServiceUnavailable):
@@ -42,7 +41,7 @@ class Busy(ServiceUnavailable):
 class _Move(BaseException):
     """Not an `Exception`, so that it passes Flask's error handlers."""
 
-    def __init__(self, lane: Lane) -> None:
+    def __init__(self, lane: Executor) -> None:
         self.lane = lane
 
 
@@ -50,19 +49,24 @@ class Admission:
     """One worker's lanes and rooms."""
 
     def __init__(self, settings: Settings) -> None:
-        self.bodies, self.replies = Room(settings.max_waiting_bytes), Room(settings.max_unread_bytes)
+        self.bodies, self.replies = (
+            ByteBudget(settings.max_waiting_bytes),
+            ByteBudget(settings.max_unread_bytes),
+        )
         self.turns = Turns()
         self.threads = {
-            Lane.HEAVY: Threads(1, settings.max_waiting),  # one, so that the memory of jobs does not add up
-            Lane.DATABASE: Threads(2, settings.max_waiting),
-            Lane.DESCRIBING: Threads(1, settings.max_waiting),
-            Lane.LOADING: Threads(1, MAX_HOLDERS),  # every single row comes here while a model warms up
+            Executor.HEAVY: Threads(
+                1, settings.max_waiting
+            ),  # one, so that the memory of jobs does not add up
+            Executor.DATABASE: Threads(2, settings.max_waiting),
+            Executor.DESCRIBING: Threads(1, settings.max_waiting),
+            Executor.LOADING: Threads(1, MAX_HOLDERS),  # every single row comes here while a model warms up
         }
 
     async def run(self, job: Callable[[], Result], at_once: bool = False) -> Result:
         """Run `job` wherever it asks to be run. `at_once` puts it ahead of those that wait for the loop."""
 
-        def attempt(lane: Lane) -> Result | Lane:
+        def attempt(lane: Executor) -> Result | Executor:
             token = _place.set((self, lane))
             try:
                 return job()
@@ -72,19 +76,19 @@ class Admission:
             finally:
                 _place.reset(token)
 
-        outcome = attempt(Lane.LOOP) if at_once else await self.turns.run(lambda: attempt(Lane.LOOP))
-        while isinstance(outcome, Lane):
+        outcome = attempt(Executor.LOOP) if at_once else await self.turns.run(lambda: attempt(Executor.LOOP))
+        while isinstance(outcome, Executor):
             outcome = await self.threads[outcome].run(partial(attempt, outcome))
         return outcome
 
 
-def lane() -> Lane | None:
+def lane() -> Executor | None:
     """The lane that this code is running in, if it is in a request under `paceptron serve`."""
     place = _place.get()
     return place[1] if place else None
 
 
-def move_to(wanted: Lane) -> None:
+def move_to(wanted: Executor) -> None:
     """Go on only in the lane `wanted`."""
     place = _place.get()
     if place is None or place[1] is wanted:
@@ -95,16 +99,16 @@ def move_to(wanted: Lane) -> None:
     raise _Move(wanted)
 
 
-def leave_loop(wanted: Lane) -> None:
+def leave_loop(wanted: Executor) -> None:
     """Go on in the lane `wanted`, or on whichever thread the request has already."""
-    if lane() is Lane.LOOP:
+    if lane() is Executor.LOOP:
         move_to(wanted)
 
 
 def admit_heavy() -> None:
     """Call before work whose cost cannot be told beforehand, such as unpacking or reading a file."""
-    if lane() is not Lane.DATABASE:
-        move_to(Lane.HEAVY)
+    if lane() is not Executor.DATABASE:
+        move_to(Executor.HEAVY)
 
 
 def admit(
@@ -128,4 +132,4 @@ def is_crowded() -> bool:
         return False
     admission, _ = place
     rooms = admission.bodies, admission.replies
-    return admission.threads[Lane.HEAVY].fullness() > 0.75 or any(room.is_crowded() for room in rooms)
+    return admission.threads[Executor.HEAVY].fullness() > 0.75 or any(room.is_crowded() for room in rooms)

@@ -1,31 +1,116 @@
 """uvicorn's HTTP connection, with the deadlines, limits and error shape that it lacks.
 
 uvicorn takes this class as a setting, but does not promise the attributes used here, so its version is pinned.
-tests/service/test_connections.py covers each method.
+tests/service/runtime/test_connections.py covers each method.
 """
 
 import asyncio
 import time
 from collections import deque
+from collections.abc import Sized
 from typing import cast
 
 import httptools
+from httptools import HttpParserError, HttpRequestParser
+from uvicorn.protocols.http.flow_control import FlowControl
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol, RequestResponseCycle
 
-from service.api.problems import PROBLEM, problem_body
 from service.runtime.bridge import ARRIVED, Bridge
-from service.runtime.flow import Gathering, OneAtATime
-from service.runtime.heads import (
-    MAX_HEAD_BYTES,
-    BadHead,
-    check_head,
-    fault_of,
-    head_too_long,
-    without_upgrade,
-)
+from service.runtime.problems import PROBLEM, problem_body
+
+Headers = list[tuple[bytes, bytes]]  # with names in lower case
+
+MAX_TARGET_BYTES = 8190
+MAX_HEAD_BYTES = 64 * 1024
+
+GATHERED_BYTES = 16 * 1024
 
 # Seconds that a client has, once shutdown begins, to use a connection that it was about to use.
 LAST_CALL = 0.5
+
+
+class BadHead(Exception):
+    def __init__(self, status: int, cause: str) -> None:
+        self.status, self.cause = status, cause
+
+
+def head_too_long() -> BadHead:
+    return BadHead(431, f"Its headers are over the limit of {MAX_HEAD_BYTES:,} bytes.")
+
+
+def fault_of(error: HttpParserError) -> BadHead:
+    if isinstance(error.__context__, BadHead):  # from one of the parser's callbacks
+        return error.__context__
+    advice = " Percent-encode spaces and letters outside ASCII." if "url" in str(error) else ""
+    return BadHead(400, f"{error}.{advice}")
+
+
+def check_head(parser: HttpRequestParser, target: bytes, headers: Headers) -> None:
+    if len(target) > MAX_TARGET_BYTES:
+        raise BadHead(414, f"Its path and query are over the limit of {MAX_TARGET_BYTES:,} bytes.")
+    size = hosts = 0
+    for name, value in headers:
+        size += len(name) + len(value)
+        if name == b"host":
+            hosts += 1
+        elif name == b"transfer-encoding" and value.lower() != b"chunked":
+            raise BadHead(400, "Transfer-Encoding can only be chunked. To compress, use Content-Encoding.")
+    if size > MAX_HEAD_BYTES:
+        raise head_too_long()
+    if hosts != 1 and parser.get_http_version() != "1.0":
+        raise BadHead(400, f"Expected one Host header, got {hosts}.")
+    if parser.get_method() == b"CONNECT":
+        raise BadHead(400, "This service is not a proxy.")
+
+
+def without_upgrade(parser: HttpRequestParser, target: bytes, headers: Headers) -> bytes:
+    """The same head with no offer of another protocol."""
+    first = b"%s %s HTTP/%s" % (parser.get_method(), target, parser.get_http_version().encode())
+    kept = [b"%s: %s" % header for header in headers if header[0] != b"upgrade"]
+    return b"\r\n".join([first, *kept, b"", b""])
+
+
+class OneAtATime(FlowControl):
+    """Reads no more while pipelined requests wait, or they would pile up faster than they are answered."""
+
+    def __init__(self, transport: asyncio.Transport, pipeline: Sized) -> None:
+        super().__init__(transport)
+        self._pipeline = pipeline
+
+    def resume_reading(self) -> None:
+        if not self._pipeline:
+            super().resume_reading()
+
+
+class Gathering(asyncio.Transport):
+    """Joins the small writes of one turn of the loop. uvicorn would send a head and its body as two packets."""
+
+    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
+        super().__init__()
+        self._transport, self._loop = transport, loop
+        self._gathered = b""
+
+    def write(self, data: bytes | bytearray | memoryview) -> None:
+        if not self._gathered:
+            self._loop.call_soon(self._flush)
+        self._gathered += data
+        if len(self._gathered) >= GATHERED_BYTES:
+            self._flush()
+
+    def _flush(self) -> None:
+        data, self._gathered = self._gathered, b""
+        if data and not self._transport.is_closing():
+            self._transport.write(data)
+
+    def close(self) -> None:
+        self._flush()
+        self._transport.close()
+
+    def abort(self) -> None:
+        self._transport.abort()
+
+    def is_closing(self) -> bool:
+        return self._transport.is_closing()
 
 
 class Connection(HttpToolsProtocol):

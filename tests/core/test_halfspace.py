@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paceptron.scorers.halfspace import Halfspace
+from paceptron.scorers.perceptron import Halfspace
 
 
 def random_halfspace(rng):

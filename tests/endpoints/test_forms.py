@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import paceptron as library
-from service.api.replies import BatchReply
+from service.api.openapi.replies import BatchReply
 from tests.endpoints.test_errors import problem
 from tests.samples import MALIGNANT, TUMOR_NAMES, TUMORS
 

@@ -13,13 +13,14 @@ from marshmallow import ValidationError
 
 import paceptron
 from paceptron.errors import InvalidInput, TooLarge
-from paceptron.inputs.form import Matrix
-from paceptron.learning.trainer import Options, train
+from paceptron.learning.options import Options
+from paceptron.learning.trainer import train
 from paceptron.limits import Limits
+from paceptron.model.rows import Matrix
+from paceptron.readers.json import REQUESTS, load
 from paceptron.store import Store, publishing
-from service.api.schemas import REQUESTS, load
-from service.api.sizing import Sizing
-from service.api.v2.schemas import InferenceRequest
+from service.api.answering import Sizing
+from service.api.v2.inputs import InferenceRequest
 from service.app import create_app
 from service.settings import Settings
 from tests.samples import QUICK, dataset

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from scipy.stats import binom, norm
 
 from paceptron.guarantees import bounds
+from paceptron.learning.options import Options
 from paceptron.learning.recipe import Candidate, Recipe
-from paceptron.learning.trainer import Options, train
+from paceptron.learning.trainer import train
 from tests.samples import dataset
 
 PROBABILITIES = st.floats(0.001, 0.5)

@@ -9,7 +9,7 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import paceptron
 from paceptron.guarantees import figures
-from paceptron.learning.jobs import train_on
+from paceptron.jobs.train import train_on
 from paceptron.learning.table import load_table
 from tests.guarantees.samples import clouds, saved, train, train_words
 from tests.samples import QUICK

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 import paceptron
-from paceptron.monitoring import feed
+from paceptron.monitoring import labelled_cases
 from paceptron.monitoring.cases import Cases
 from paceptron.monitoring.database import Database
-from paceptron.monitoring.monitor import Monitor
+from paceptron.monitoring.status import Monitor
 from tests.guarantees.samples import train
 
 pytestmark = pytest.mark.usefixtures("command")
@@ -74,7 +74,7 @@ def test_stored_cases_that_a_version_was_fitted_on_are_known_by_their_ids(tmp_pa
     frame = coin_tosses(1000, levels=5, columns=1).assign(id=[f"case {n}" for n in range(1000)])
     model, database = train(frame[:600]), Database(f"sqlite:///{tmp_path}/cases.db")
     records = [f'["{label}","{value}"]'.encode() for label, value in zip(frame.y, frame.x0, strict=True)]
-    feed.add(database, "m", Cases(("x0",), list(frame.id), records), 10**6)
+    labelled_cases.add(database, "m", Cases(("x0",), list(frame.id), records), 10**6)
     found = Monitor(database).status(model).feedback
     assert (found.fitted_on, found.rows) == (model.report.n_train, 1000 - model.report.n_train)
     assert 150 < paceptron.evaluate(model, frame[300:], "y")["fitted_rows"] < 300

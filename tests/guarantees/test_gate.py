@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import paceptron
-from paceptron.guarantees.promotion import Comparison
+from paceptron.guarantees.gate import PairedComparison
 from paceptron.store import Store, publishing
 from tests.guarantees.samples import clouds, customers, mostly_alike, saved, train, train_words
 from tests.samples import TUMOR_NAMES, TUMORS
@@ -27,7 +27,7 @@ def shuffled(frame):
 
 
 def test_the_paired_tests_reference_value():
-    assert math.exp(Comparison(2000, 10, 10).log_evidence(0.01)) == pytest.approx(496.587, abs=0.001)
+    assert math.exp(PairedComparison(2000, 10, 10).log_evidence(0.01)) == pytest.approx(496.587, abs=0.001)
 
 
 def test_plain_train_goes_live_and_says_how_it_compares_and_how_to_go_back(command):

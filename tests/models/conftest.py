@@ -1,6 +1,6 @@
 import pytest
 
-from paceptron.learning.importing.job import import_model
+from paceptron.jobs.importing import import_model
 
 
 @pytest.fixture

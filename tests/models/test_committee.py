@@ -9,7 +9,7 @@ import pytest
 
 import paceptron
 from paceptron.learning.comparison import compare
-from paceptron.learning.folds import deal_folds
+from paceptron.learning.fitting import deal_folds
 from paceptron.learning.learner import learn
 from paceptron.learning.table import load_table
 from paceptron.model.schema import Feature, Schema

@@ -4,7 +4,7 @@ import numpy as np
 import orjson
 import pandas as pd
 
-from paceptron.monitoring import feed
+from paceptron.monitoring import labelled_cases
 from paceptron.monitoring.cases import Cases
 
 FEATURES = ["a", "b", "c", "colour"]
@@ -43,4 +43,4 @@ def add(database, frame, max_cases=10**6):
     """Store the rows as one request's cases."""
     rows = rows_of(frame)
     records = [orjson.dumps([label, *row.values()]) for row, label in zip(rows, frame.y, strict=True)]
-    return feed.add(database, "clouds", Cases(tuple(rows[0]), list(frame.id), records), max_cases)
+    return labelled_cases.add(database, "clouds", Cases(tuple(rows[0]), list(frame.id), records), max_cases)

@@ -12,8 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from paceptron.monitoring.database import Database
-from paceptron.monitoring.feed import Feed
-from paceptron.monitoring.monitor import Monitor
+from paceptron.monitoring.labelled_cases import LabelledCases
+from paceptron.monitoring.status import Monitor
 from tests.monitoring.clouds import add, clouds, flipped
 from tests.server import ROOT, environment
 
@@ -52,7 +52,7 @@ class Place:
         with self.database.reading() as sql:
             ((cases,),) = sql.run("SELECT COUNT(*) FROM paceptron_cases")
             ((paged,),) = sql.run("SELECT SUM(cases) FROM paceptron_pages")
-            return cases, paged, Feed.read(sql, "clouds").cases
+            return cases, paged, LabelledCases.read(sql, "clouds").cases
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import paceptron
-from paceptron.monitoring import export, feed
+from paceptron.monitoring import labelled_cases
 from paceptron.monitoring.cases import MAX_TEXT_LENGTH, Cases
 from service.app import create_app
 from service.settings import Settings
@@ -29,7 +29,9 @@ def client(store, url):
 
 @pytest.fixture
 def exported(database, model):
-    return lambda: pd.read_csv(io.StringIO("".join(export.csv_parts(database, model))), dtype={"id": str})
+    return lambda: pd.read_csv(
+        io.StringIO("".join(labelled_cases.csv_parts(database, model))), dtype={"id": str}
+    )
 
 
 def counts(reply):
@@ -115,7 +117,7 @@ def test_whatever_is_stored_can_be_exported_and_sent_again(client, database, mod
     assert "10,000" in refused.json["detail"]
     assert post("nul\0").status_code == 422
     assert counts(post('"é' * (MAX_TEXT_LENGTH // 2))) == (1, 0, 0)
-    table = "".join(export.csv_parts(database, model))
+    table = "".join(labelled_cases.csv_parts(database, model))
     assert counts(client.post("/feedback/clouds", data=table, content_type="text/csv")) == (0, 0, 1)
 
 
@@ -162,7 +164,7 @@ def test_a_case_that_has_no_score_is_set_aside_and_the_others_count(store, url, 
 
 def test_one_models_damaged_cases_silence_no_other_alarm(start_server, store, url, database):
     paceptron.train("another", clouds(5, 300), "y", models=store, algorithm="classic")
-    feed.add(database, "another", Cases(tuple(ROW), ["damaged"], [b"not JSON"]), 10)
+    labelled_cases.add(database, "another", Cases(tuple(ROW), ["damaged"], [b"not JSON"]), 10)
     add(database, flipped(clouds(1, 200)))
     server = start_server("--models", store, PACEPTRON_DATABASE=url)
     eventually(lambda: "guarantee_broken" in server.post("/predict/clouds", json={"features": ROW}).text)

@@ -6,12 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from paceptron.monitoring import drift, standings
+from paceptron.model.answers import Summary
+from paceptron.monitoring import cached_verdicts, drift
 from paceptron.monitoring.drift import Drift
-from paceptron.monitoring.events import Summary
-from paceptron.monitoring.fitting import fit_reference
-from paceptron.monitoring.monitor import Monitor
-from paceptron.monitoring.status import TrafficStatus
+from paceptron.monitoring.reference import fit_reference
+from paceptron.monitoring.status import Monitor, TrafficStatus
 from paceptron.monitoring.traffic import MOST_BLOCKS, Traffic, events_of
 from tests.monitoring.clouds import FEATURES, add, clouds
 from tests.simulations.monitoring import tally_of
@@ -71,7 +70,7 @@ def test_a_sorted_batch_is_no_drift_and_a_small_bad_one_after_it_is(database, mo
     send(database, model, clouds(10, 20_000))
     status = Monitor(database).status(model)
     assert (status.status, status.traffic.rows, status.traffic.drifted[0]) == ("drifted", 47_100, "c")
-    standings.reset(database, (model.name, model.version))
+    cached_verdicts.reset(database, (model.name, model.version))
     assert Monitor(database).status(model).traffic == TrafficStatus(0, [], [])
 
 

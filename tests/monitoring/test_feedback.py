@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 
 import paceptron
-from paceptron.monitoring import feed, scoreboard, standings
+from paceptron.monitoring import cached_outcomes, cached_verdicts, labelled_cases
 from paceptron.monitoring.database import Database
-from paceptron.monitoring.errors import Full
-from paceptron.monitoring.feed import Receipt
-from paceptron.monitoring.monitor import Monitor
+from paceptron.monitoring.drivers import Full
+from paceptron.monitoring.labelled_cases import Receipt
+from paceptron.monitoring.status import Monitor
 from tests.monitoring.clouds import FEATURES, add, clouds, flipped
 
 
@@ -27,8 +27,8 @@ def staged(store, frame, **options):
 @pytest.fixture
 def small_pages(monkeypatch):
     """Pages of 50 cases, so that requests share pages and span them."""
-    monkeypatch.setattr(feed, "PAGE_CELLS", 50 * feed.LEAST_WIDTH)
-    monkeypatch.setattr(scoreboard, "CASES_A_STEP", 120)
+    monkeypatch.setattr(labelled_cases, "PAGE_CELLS", 50 * labelled_cases.LEAST_WIDTH)
+    monkeypatch.setattr(cached_outcomes, "CASES_A_STEP", 120)
 
 
 def test_counts_are_those_of_the_served_answers(database, model):
@@ -76,18 +76,18 @@ def test_broken_outlasts_good_labels_but_not_a_remedy(database, model, remedy):
     add(database, flipped(wrong))
     add(database, clouds(3, 5000))
     assert monitor.status(model).status == Monitor(database).status(model).status == "broken"
-    assert standings.Overview.read(database).standings[key].broken
+    assert cached_verdicts.Overview.read(database).standings[key].broken
 
     if remedy == "correct":
         add(database, wrong)
     elif remedy == "delete":
-        assert feed.delete(database, "clouds", [*wrong.id, "unknown", "\0"]) == 20
+        assert labelled_cases.delete(database, "clouds", [*wrong.id, "unknown", "\0"]) == 20
     else:
-        standings.reset(database, key)
+        cached_verdicts.reset(database, key)
     status = monitor.status(model)
     assert status.status == "no_alarm"
     assert status.feedback.rows == {"correct": 5520, "delete": 5500, "reset": 0}[remedy]
-    assert not standings.Overview.read(database).standings[key].broken
+    assert not cached_verdicts.Overview.read(database).standings[key].broken
     add(database, flipped(clouds(4, 30)))
     assert monitor.status(model).status == "broken"
 
@@ -102,7 +102,7 @@ def test_the_status_does_not_depend_on_when_it_was_read(database, model, small_p
         add(database, frame)
         kept |= {row["id"]: row for row in frame.to_dict("records")}
         if request % 11 == 7:
-            feed.delete(database, "clouds", [kept.pop(case)["id"] for case in list(kept)[::3]])
+            labelled_cases.delete(database, "clouds", [kept.pop(case)["id"] for case in list(kept)[::3]])
         follower.status(model, seconds=0)
     for _ in range(100):
         status = follower.status(model, seconds=0)
@@ -129,8 +129,8 @@ def test_the_cap_refuses_a_request_whole_and_room_can_be_made(database, model):
     with pytest.raises(Full, match="has 90 cases, and 11 more would pass the limit of 100"):
         add(database, pd.concat([flipped(first), clouds(3, 11)]), max_cases=100)
     assert add(database, first, max_cases=10).repeated == 60
-    assert feed.keep_newest(database, "clouds", 90) == 0
-    assert feed.keep_newest(database, "clouds", 89) == 60
+    assert labelled_cases.keep_newest(database, "clouds", 90) == 0
+    assert labelled_cases.keep_newest(database, "clouds", 89) == 60
     found = Monitor(database).status(model).feedback
     assert (found.stored, found.errors) == (30, errors_of(model, second).sum())
 
@@ -178,7 +178,7 @@ def test_a_promised_recall_is_watched(database, store):
 
 def test_outcomes_are_kept_of_few_versions(database, model):
     add(database, clouds(1, 5))
-    for version in range(scoreboard.VERSIONS_KEPT + 3):
+    for version in range(cached_outcomes.VERSIONS_KEPT + 3):
         Monitor(database).status(replace(model, version=str(version)))
     with database.reading() as sql:
-        assert sql.run("SELECT COUNT(*) FROM paceptron_outcomes") == [(scoreboard.VERSIONS_KEPT,)]
+        assert sql.run("SELECT COUNT(*) FROM paceptron_outcomes") == [(cached_outcomes.VERSIONS_KEPT,)]

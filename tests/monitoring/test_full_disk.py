@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from paceptron.errors import StoreError
-from paceptron.monitoring import feed
+from paceptron.monitoring import labelled_cases
 from paceptron.monitoring.database import Database
-from paceptron.monitoring.errors import DiskFull
+from paceptron.monitoring.drivers import DiskFull
 from paceptron.store import Store
 from tests.monitoring.clouds import add, body_of, clouds
 from tests.samples import publish_toy
@@ -89,7 +89,7 @@ def test_room_can_be_made_again_and_again_when_something_else_fills_the_disk(dis
         fill(disk)
         with pytest.raises(DiskFull):
             add(Database(url), bulky(1000))
-        assert feed.keep_newest(Database(url), "clouds", most) == deleted
+        assert labelled_cases.keep_newest(Database(url), "clouds", most) == deleted
         assert add(Database(url), bulky(1000)).added == 1000
 
 

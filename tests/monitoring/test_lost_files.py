@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from paceptron.monitoring.cached_outcomes import CachedOutcomes
 from paceptron.monitoring.database import Database
-from paceptron.monitoring.errors import Unavailable
-from paceptron.monitoring.monitor import Monitor
-from paceptron.monitoring.scoreboard import Scoreboard
+from paceptron.monitoring.drivers import Unavailable
+from paceptron.monitoring.status import Monitor
 from tests.monitoring.clouds import add, body_of, clouds, flipped
 from tests.server import eventually
 
@@ -112,7 +112,7 @@ def test_a_verdict_is_not_carried_over_to_a_new_file(file, model):
 
 
 def test_what_was_scored_in_one_file_is_not_stored_in_the_next(file, model, monkeypatch):
-    database, share = Database(f"sqlite:///{file}"), Scoreboard.share
+    database, share = Database(f"sqlite:///{file}"), CachedOutcomes.share
 
     def share_too_late(board, database):
         delete(file)
@@ -121,6 +121,6 @@ def test_what_was_scored_in_one_file_is_not_stored_in_the_next(file, model, monk
 
     add(database, flipped(clouds(1, 50)))
     with monkeypatch.context() as patch:
-        patch.setattr(Scoreboard, "share", share_too_late)
+        patch.setattr(CachedOutcomes, "share", share_too_late)
         assert Monitor(database).status(model).status == "broken"
     assert Monitor(database).status(model).status == "no_alarm"

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from paceptron.errors import InvalidInput
-from paceptron.monitoring import drivers, export
+from paceptron.monitoring import labelled_cases, postgresql
 from paceptron.monitoring.database import Database
-from paceptron.monitoring.errors import Silent, Unavailable
-from paceptron.monitoring.monitor import Monitor
+from paceptron.monitoring.drivers import Silent, Unavailable
+from paceptron.monitoring.status import Monitor
 from tests.monitoring.clouds import add, body_of, clouds
 from tests.monitoring.postgres import PASSWORD
 from tests.server import eventually
@@ -18,8 +18,8 @@ from tests.service.raw import needs_proc
 
 @pytest.fixture
 def hasty(monkeypatch):
-    monkeypatch.setattr(drivers, "QUIET_SECONDS", 0.1)
-    monkeypatch.setattr(drivers, "IDLE_QUIET_SECONDS", 1.0)
+    monkeypatch.setattr(postgresql, "QUIET_SECONDS", 0.1)
+    monkeypatch.setattr(postgresql, "IDLE_QUIET_SECONDS", 1.0)
 
 
 @needs_proc
@@ -64,7 +64,7 @@ def test_other_encodings(cluster, model, encoding, held):
     database = Database(cluster.new_database(encoding))
     add(database, clouds(1, 1).assign(id=held, colour="赤"))
     assert Monitor(database).status(model).feedback.rows == 1
-    _, line = "".join(export.csv_parts(database, model)).splitlines()
+    _, line = "".join(labelled_cases.csv_parts(database, model)).splitlines()
     assert line.startswith(f"{held},")
     assert "赤" in line
     if "東京" not in held:

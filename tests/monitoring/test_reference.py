@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import paceptron
+from paceptron.model.answers import Summary
 from paceptron.monitoring.drift import Drift
-from paceptron.monitoring.events import Summary
 from paceptron.monitoring.status import TrafficStatus
 from paceptron.monitoring.traffic import Tally
 from tests.monitoring.clouds import clouds

@@ -5,7 +5,7 @@ import io
 import pandas as pd
 import pytest
 
-from paceptron.monitoring import export
+from paceptron.monitoring import labelled_cases
 from paceptron.monitoring.database import Database
 from service.app import create_app
 from service.settings import Settings
@@ -52,7 +52,7 @@ def test_json_and_a_table_give_the_same_cases_and_the_export_gives_them_back(cli
         "repeated": 0,
     }
     assert post_table(client, frame.iloc[::-1, ::-1]).json["repeated"] == 40
-    exported = pd.read_csv(io.StringIO("".join(export.csv_parts(Database(url), model))))
+    exported = pd.read_csv(io.StringIO("".join(labelled_cases.csv_parts(Database(url), model))))
     pd.testing.assert_frame_equal(exported, frame, check_dtype=False)
 
 

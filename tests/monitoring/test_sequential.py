@@ -29,9 +29,9 @@ BLOCK = st.integers(1, 10).flatmap(lambda rows: st.tuples(st.integers(0, rows), 
 @given(st.lists(BLOCK, min_size=2, max_size=8), st.floats(0.01, 0.99))
 def test_both_recursions_match_plain_arithmetic(blocks, rate):
     events, rows = np.array(blocks, float).T
-    first = sequential.after_block(sequential.no_wealth(), 1, events[0], rows[0], rate)
+    first = sequential.after_block(sequential.no_evidence(), 1, events[0], rows[0], rate)
     rest = sequential.after_blocks(first, 2, events[1:], rows[1:], rate)
-    assert sequential.mean_wealth(np.vstack([first, rest])) == pytest.approx(plain_wealth(blocks, rate))
+    assert sequential.e_value(np.vstack([first, rest])) == pytest.approx(plain_wealth(blocks, rate))
 
 
 @pytest.mark.parametrize(
@@ -48,11 +48,11 @@ def test_a_limit_read_after_every_row_seldom_fails(rate):
     alive = np.ones(1)
     for rows in range(1, 1500):
         alive = np.convolve(alive, [1 - rate, rate])
-        alive[sequential.mean_wealth(sequential.log_gain(np.arange(rows + 1), rows, rate)) >= 20] = 0
+        alive[sequential.e_value(sequential.log_e_factor(np.arange(rows + 1), rows, rate)) >= 20] = 0
     assert 0.01 < 1 - alive.sum() <= 0.05
 
 
 def test_a_huge_count_does_not_overflow():
-    wealth = sequential.after_block(sequential.no_wealth(), 10**12, 10**9, 10**9, 0.01)
-    assert 1e100 < sequential.mean_wealth(wealth) < math.inf
+    wealth = sequential.after_block(sequential.no_evidence(), 10**12, 10**9, 10**9, 0.01)
+    assert 1e100 < sequential.e_value(wealth) < math.inf
     assert sequential.interval(10**8, 10**9, 1e-9) == pytest.approx([0.1, 0.1], abs=0.002)

@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from paceptron.monitoring.database import Database
-from paceptron.monitoring.errors import Unavailable
-from paceptron.monitoring.monitor import Monitor
+from paceptron.monitoring.drivers import Unavailable
+from paceptron.monitoring.status import Monitor
 from paceptron_cli import main
 from tests.monitoring.clouds import add, body_of, clouds, flipped, rows_of
 from tests.monitoring.postgres import PASSWORD

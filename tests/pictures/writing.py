@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from paceptron.inputs.picture import PictureInput
 from paceptron.limits import Limits
 from paceptron.pictures import read_picture
+from paceptron.readers.picture import PictureInput
 from paceptron.store import Store
 from training.digit.strokes import drawn
 

@@ -4,7 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from service.runtime.server import serve
+from service.server import serve
 from service.settings import Settings
 
 

@@ -10,14 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paceptron.errors import InvalidInput, PaceptronError, Unreadable
-from paceptron.inputs.json_files import is_json, json_columns
-from paceptron.inputs.json_text import parse_json
-from paceptron.inputs.matrices import FEWEST_BYTES, HAS_SIMDJSON, matrix_of_json
-from paceptron.inputs.records import Records
 from paceptron.limits import Limits
 from paceptron.model import Answers
 from paceptron.model.schema import Feature, Schema
-from service.api.batches import FEW_ROWS, encoded
+from paceptron.readers.json import FEWEST_BYTES, HAS_SIMDJSON, matrix_of_json, parse_json
+from paceptron.readers.json_files import is_json, json_columns
+from paceptron.readers.records import Records
+from service.api.predict import FEW_ROWS, encoded
 
 SCHEMA = Schema((Feature("a"), Feature("b")), ("no", "yes"))
 NUMBERS = st.integers(-(2**63), 2**64 - 1) | st.floats(-1e30, 1e30)
@@ -29,7 +28,7 @@ VALUES = st.recursive(
 
 
 def read_rows(schema, rows):
-    X = np.vstack([block.X for block in Records(rows, schema).sound_blocks(most_rows=4)])
+    X = np.vstack([block.X for block in Records(rows, schema).valid_blocks(most_rows=4)])
     schema.check(X)
     return X
 

@@ -7,8 +7,9 @@ import json
 import numpy as np
 import pytest
 
-from paceptron.inputs.dataset import Dataset
-from paceptron.learning.trainer import Options, train
+from paceptron.learning.options import Options
+from paceptron.learning.trainer import train
+from paceptron.model.rows import Dataset
 from paceptron.model.schema import Feature, Schema
 from paceptron.store import Store, publishing
 from tests.samples import MALIGNANT, QUICK, ZERO, dataset, publish_toy

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service.runtime.room import Room
+from service.runtime.executors import ByteBudget
 from tests.samples import MALIGNANT
 from tests.server import eventually
 from tests.service.raw import BODY, head, mebibytes, needs_proc, reply_on
@@ -132,7 +132,7 @@ def test_a_missing_key_is_refused_before_the_body_is_sent(start_server):
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.none() | st.integers(0, 700))))
 def test_a_room_is_never_overfull_and_gets_back_all_that_it_gave(steps):
-    room, shares = Room(1000), {}
+    room, shares = ByteBudget(1000), {}
     for holder, size in steps:
         if size is None:
             room.release(holder)

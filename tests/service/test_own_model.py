@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import tritonclient.http as triton
 
-from service.api.replies import ModelInfo
+from service.api.openapi.replies import ModelInfo
 from tests.tables.samples import text
 
 KIWI = {"Weight (g)": 220, "a.b": 2, "Meta": 2, "skin": "fuzzy"}

@@ -8,7 +8,7 @@ import pytest
 
 from paceptron.errors import SettingError
 from paceptron.store.artifact import FORMAT
-from service.runtime.cpus import usable_cpus
+from service.server import usable_cpus
 from service.settings import Settings
 from tests.samples import ZERO, publish_toy
 from tests.server import environment

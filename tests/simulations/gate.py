@@ -5,7 +5,7 @@ python -m tests.simulations.gate
 
 import numpy as np
 
-from paceptron.guarantees.promotion import MARGIN, Comparison
+from paceptron.guarantees.gate import MARGIN, PairedComparison
 
 # The shares of rows that only the candidate, and only the live version, gets right.
 CANDIDATES = {
@@ -24,7 +24,7 @@ def rows_to_promotion(win, loss, runs, delta=0.05, seed=0):
     )
     found = []
     for stream in counts.cumsum(axis=1).tolist():
-        looks = (Comparison(sum(seen), seen[0], seen[1]) for seen in stream)
+        looks = (PairedComparison(sum(seen), seen[0], seen[1]) for seen in stream)
         found.append(next((look.rows for look in looks if look.verdict(MARGIN, delta) == "no_worse"), np.inf))
     return np.array(found)
 

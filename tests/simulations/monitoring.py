@@ -9,13 +9,13 @@ import numpy as np
 from sklearn.datasets import load_breast_cancer
 
 import paceptron
-from paceptron.guarantees.sequential import log_gain, mean_wealth
+from paceptron.guarantees.outcomes import COUNTED, OUTCOME
+from paceptron.guarantees.sequential import e_value, log_e_factor
+from paceptron.model.answers import Summary
 from paceptron.monitoring.drift import Drift
-from paceptron.monitoring.events import Summary
-from paceptron.monitoring.evidence import Evidence
-from paceptron.monitoring.fitting import fit_reference
-from paceptron.monitoring.outcomes import COUNTED, OUTCOME
+from paceptron.monitoring.reference import fit_reference
 from paceptron.monitoring.traffic import Tally
+from paceptron.monitoring.verdict import PromiseTests
 
 DELTA = 0.05
 TUMORS = load_breast_cancer()
@@ -42,17 +42,17 @@ def labels(rng, rows, errors, misses, block_rows, first_block=1):
 
 def is_falsely_broken(rng, rows, block_rows):
     """Every promise is only just true."""
-    return Evidence.none(MODEL).after(labels(rng, rows, PROMISED, 0.05, block_rows)).broken
+    return PromiseTests.none(MODEL).after(labels(rng, rows, PROMISED, 0.05, block_rows)).broken
 
 
 def upper_limit_ever_fails(rng, rows):
     right = np.cumsum(rng.random(rows) >= PROMISED)
-    return (mean_wealth(log_gain(right, np.arange(1, rows + 1), 1 - PROMISED)) >= 1 / DELTA).any()
+    return (e_value(log_e_factor(right, np.arange(1, rows + 1), 1 - PROMISED)) >= 1 / DELTA).any()
 
 
 def labels_until_broken(rng, good_rows, errors, most=20_000):
     """After `good_rows` with 3% of errors, in requests of 100. The sets go on keeping their promise."""
-    evidence = Evidence.none(MODEL).after(labels(rng, good_rows, 0.03, 0.02, 100))
+    evidence = PromiseTests.none(MODEL).after(labels(rng, good_rows, 0.03, 0.02, 100))
     for rows in range(100, most + 1, 100):
         evidence = evidence.after(labels(rng, 100, errors, 0.02, 100, evidence.errors.blocks + 1))
         if evidence.broken:

@@ -11,8 +11,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from paceptron.guarantees.promises import Recall
+from paceptron.learning.options import Options
 from paceptron.learning.recipe import Candidate, Lift, Recipe
-from paceptron.learning.trainer import Options, train
+from paceptron.learning.trainer import train
 from tests.samples import dataset
 
 PLAIN = Recipe([Candidate(step=0.1, passes=3)], folds=2)

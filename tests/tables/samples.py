@@ -10,7 +10,7 @@ import pytest
 from paceptron.errors import PaceptronError
 from paceptron.limits import Limits
 from paceptron.model.schema import Feature, Schema
-from paceptron.tables import read_table
+from paceptron.readers.tables.reader import read_table
 from training import builtin
 
 TUMORS, DIGITS = builtin.tumor(), builtin.digit()

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from paceptron.errors import InvalidInput
-from paceptron.inputs.labelled import read_labelled
 from paceptron.learning.table import load_table
+from paceptron.readers.labelled import read_labelled
 from tests.tables.samples import text
 
 N = 24

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from paceptron.model.schema import OTHER_COLUMN, UNSEEN, Feature, Schema
-from paceptron.tables.dates import seconds
+from paceptron.readers.tables.dates import seconds
 
 SHOP = Feature("shop", categories=("1", "2", "Old Port", "Aa", "AA", "True?", "-"), any_spelling=True)
 MEMBER = Feature("member", categories=("False", "True"), any_spelling=True)

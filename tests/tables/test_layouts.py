@@ -5,7 +5,7 @@ import pytest
 
 from paceptron.errors import InvalidInput
 from tests.tables.samples import DIGITS, TUMORS, read, refusal, text
-from training.tumor.spellings import ALIASES
+from training.tumor.recipe import ALIASES
 
 CASES = TUMORS.X[15:45].tolist()
 LETTERS = ["MB"[label] for label in TUMORS.y[15:45]]

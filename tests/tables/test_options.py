@@ -7,7 +7,8 @@ from paceptron.errors import InvalidInput, SettingError, Unreadable, Unsupported
 from paceptron.learning.table import load_table
 from paceptron.limits import Limits
 from paceptron.model.schema import Feature, Schema
-from paceptron.tables import ReadOptions, read_table
+from paceptron.readers.files import ReadOptions
+from paceptron.readers.tables.reader import read_table
 from tests.tables.samples import ABC, read, refusal, workbook
 
 TABLE = [["a", "b", "c"], [1, 2, 3]]

@@ -10,7 +10,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 import paceptron
-from paceptron.tables.writing import csv_lines
+from paceptron.writing import csv_lines
 from paceptron_cli.arguments import with_flags
 from tests.guarantees.conftest import command  # noqa: F401
 from tests.guarantees.samples import clouds, customers, saved, train, train_words

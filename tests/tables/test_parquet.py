@@ -118,7 +118,7 @@ def test_a_column_of_lists_is_refused():
 
 def test_without_pyarrow_the_refusal_names_the_extra(monkeypatch):
     content = parquet(ROWS)
-    monkeypatch.delitem(sys.modules, "paceptron.tables.parquet.file", raising=False)
+    monkeypatch.delitem(sys.modules, "paceptron.readers.parquet", raising=False)
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     assert "paceptron[parquet]" in str(refusal(content))
 

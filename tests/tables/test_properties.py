@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from paceptron.errors import PaceptronError
 from paceptron.learning.table import load_table
 from paceptron.model.schema import Feature
-from paceptron.tables import to_csv
+from paceptron.writing import to_csv
 from tests.tables.samples import ABC, read, repacked, text, workbook
 
 PIECES = [

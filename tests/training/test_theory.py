@@ -8,8 +8,7 @@ from PIL import Image
 from scipy.optimize import linprog
 from sklearn.preprocessing import scale
 
-from paceptron.learning.rosenblatt import rosenblatt, shortest_separator, signed_rows
-from paceptron.learning.theory import convergence
+from paceptron.learning.theory import convergence, rosenblatt, shortest_separator, signed_rows
 from paceptron.store import Store
 from tests.samples import DIGITS, TUMORS
 

@@ -9,9 +9,10 @@ from sklearn.linear_model import Perceptron
 
 from paceptron.errors import InvalidInput
 from paceptron.learning import fitting
+from paceptron.learning.options import Options
 from paceptron.learning.recipe import Candidate, Lift, Recipe
 from paceptron.learning.splitting import split
-from paceptron.learning.trainer import Options, train
+from paceptron.learning.trainer import train
 from paceptron.model.schema import Feature, Schema
 from paceptron.store import Store, artifact
 from tests.samples import QUICK, TUMORS, dataset

@@ -24,7 +24,7 @@ class Tree:
     threshold: Floats
     left: Indices
     right: Indices
-    gap_goes_left: Mask
+    missing_goes_left: Mask
     is_leaf: Mask
     values: Floats  # (n_nodes, n_outputs)
 
@@ -128,7 +128,7 @@ def _sum_of(graph: Builder, rows: str, trees: Sequence[Tree]) -> str:
         nodes_values_as_tensor=numpy_helper.from_array(np.where(nodes.is_leaf, 0, nodes.threshold)),
         nodes_truenodeids=of_branches(nodes.left),
         nodes_falsenodeids=of_branches(nodes.right),
-        nodes_missing_value_tracks_true=of_branches(nodes.gap_goes_left),
+        nodes_missing_value_tracks_true=of_branches(nodes.missing_goes_left),
         target_treeids=tree_ids[leaves].tolist(),
         target_nodeids=node_ids[leaves].tolist(),
         target_ids=outputs.tolist(),

@@ -1,7 +1,8 @@
-"""A model on its way in: the columns that it reads, and its graph so far."""
+"""A model on its way in: the columns that it reads, those that pass between its steps, and its graph so far."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from paceptron.scorers.graph import INPUT
 SOURCES = "sources"  # the tensor of the coded rows, with a column for each that the model was fitted on
 
 
-def is_gap(value: object) -> bool:
+def is_missing(value: object) -> bool:
     return (
         value is None or str(value) == "<NA>" or (isinstance(value, float | np.floating) and value != value)
     )
@@ -73,3 +74,35 @@ class Draft:
             helper.make_node("Gather", [INPUT, "places"], [SOURCES], axis=1),
         ]
         return self.graph.finish(output, int(used.sum()), spread)
+
+
+@dataclass(frozen=True)
+class Column:
+    tensor: str
+    index: int
+    source: Source | None = None  # while the column is still as the user sends it
+    # What an imputer replaces in a text column, and with what. The encoder that follows applies it.
+    fill: tuple[Any, Any] | None = None
+
+
+def source_columns(sources: Sequence[Source]) -> list[Column]:
+    return [Column(SOURCES, index, source) for index, source in enumerate(sources)]
+
+
+def columns_of(tensor: str, width: int) -> list[Column]:
+    return [Column(tensor, index) for index in range(width)]
+
+
+def joined(graph: Builder, columns: Sequence[Column]) -> str:
+    """The columns as one tensor. ONNX Runtime copies a slice far faster than it gathers."""
+    parts = []
+    for column in columns:
+        if column.source:
+            column.source.used = True
+    for tensor, run in groupby(columns, lambda column: column.tensor):
+        indices = [column.index for column in run]
+        if indices == list(range(indices[0], indices[-1] + 1)):
+            parts.append(graph.op("Slice", tensor, [indices[0]], [indices[-1] + 1], [1]))
+        else:
+            parts.append(graph.columns(tensor, indices))
+    return graph.side_by_side(parts)

@@ -15,8 +15,7 @@ from scipy import sparse
 from sklearn.preprocessing import OneHotEncoder
 
 from paceptron.learning.graphs.builder import DOUBLE, Builder
-from paceptron.learning.importing.columns import Column, columns_of, joined
-from paceptron.learning.importing.draft import is_gap
+from paceptron.learning.importing.draft import Column, columns_of, is_missing, joined
 
 UNKNOWN_TEXT = "\0a category that no model knows"
 NO_PLACE = -1  # what an encoder that would raise an error gives an unknown category here
@@ -27,13 +26,13 @@ def imputed(graph: Builder, imputer: Any, columns: Sequence[Column]) -> list[Col
     marker, fills = imputer.missing_values, imputer.statistics_
     rows = joined(graph, columns)
     gaps = graph.op("IsNaN", rows)
-    if isinstance(marker, int | float) and not is_gap(marker):
+    if isinstance(marker, int | float) and not is_missing(marker):
         gaps = graph.op("Equal", rows, float(marker))
     filled = graph.op("Where", gaps, [0.0 if isinstance(fill, str) else float(fill) for fill in fills], rows)
     result = [
         replace(column, fill=(marker, fill)) if isinstance(fill, str) else Column(filled, index)
         for index, (column, fill) in enumerate(zip(columns, fills, strict=True))
-        if not is_gap(fill)
+        if not is_missing(fill)
     ]
     if imputer.add_indicator:
         flags = graph.cast(gaps, DOUBLE)
@@ -63,9 +62,9 @@ def encoded(graph: Builder, encoder: Any, columns: Sequence[Column]) -> list[Col
 
 def _keys(column: Column, categories: Any) -> tuple[list[float], list[int]]:
     """The matrix entries that the encoder knows in a column, and the place of each among its categories."""
-    known = {value: place for place, value in enumerate(categories.tolist()) if not is_gap(value)}
-    gap = next((place for place, value in enumerate(categories) if is_gap(value)), len(categories))
-    marker = next((value for value in categories if is_gap(value)), np.nan)
+    known = {value: place for place, value in enumerate(categories.tolist()) if not is_missing(value)}
+    gap = next((place for place, value in enumerate(categories) if is_missing(value)), len(categories))
+    marker = next((value for value in categories if is_missing(value)), np.nan)
     if column.fill and marker is not None:  # an imputer lets None through, which then is a category
         marker, fill = column.fill
         gap = known.get(fill, len(categories))
@@ -73,7 +72,7 @@ def _keys(column: Column, categories: Any) -> tuple[list[float], list[int]]:
             known[marker] = gap
     source, places = column.source, [*known.values(), gap]
     if source and any(isinstance(value, str) for value in known):
-        source.gap = marker if is_gap(marker) else np.nan
+        source.gap = marker if is_missing(marker) else np.nan
         return [*map(source.code, known), np.nan], places
     if source:
         source.known_numbers, source.as_objects = list(known), categories.dtype == object

@@ -1,26 +1,101 @@
-"""The held-out rows of an imported model, and what they show of the values that it takes."""
+"""The held-out rows of an imported model: where its columns are in them, and what values they show it to take."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from paceptron.arrays import Floats
-from paceptron.errors import quoted
-from paceptron.inputs.dataset import Dataset
-from paceptron.inputs.labelled import read_labelled
-from paceptron.inputs.sources import Data, title_of
-from paceptron.learning.importing.heading import Heading
-from paceptron.learning.opening import open_with_target
-from paceptron.model.schema import ID_COLUMN, Schema
+from paceptron.errors import InvalidInput, listed, quoted
+from paceptron.learning.importing.draft import Draft
+from paceptron.model.cells import as_text, folded
+from paceptron.model.rows import Dataset
+from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, OTHER_COLUMN, Feature, Schema
+from paceptron.readers.files import ReadOptions
+from paceptron.readers.formats import Data, title_of
+from paceptron.readers.labelled import read_labelled
+from paceptron.readers.stack import open_with_target
+from paceptron.readers.tables.header import spelled
+from paceptron.readers.tables.names import find_column
+from paceptron.readers.tables.table import Table
 from paceptron.scorers import rows_taken
-from paceptron.tables.options import ReadOptions
 
 TRIAL_ROWS = 256  # with a gap each, that are tried at once
 
 
+class Heading:
+    """Where a model's columns are in the table. A model with no names takes the table's, in their order."""
+
+    def __init__(
+        self,
+        table: Table,
+        label_column: int,
+        own_names: Sequence[str] | None,
+        width: int,
+        ignore: Sequence[str],
+    ) -> None:
+        self._table, self._label_column = table, label_column
+        self._titles = spelled(table.header or [""] * table.width)
+        self._by_position = own_names is None or table.header is None
+        self._places: Sequence[int | None]
+        if own_names is None or table.header is None:
+            ignored = {find_column(name, table.header, table.width) for name in ignore}
+            places = [index for index in range(table.width) if index != label_column and index not in ignored]
+            if len(places) != width:
+                raise InvalidInput(
+                    f"The model's {width} columns are matched by position, but the table has {len(places)} beside "
+                    f"the target: {listed([self._titles[index] for index in places], 10)}.",
+                    advice="Give just its columns, in the order that it was fitted on, or name the others in {ignore}.",
+                )
+            self.names = [self._titles[index] for index in places] if own_names is None else list(own_names)
+            self._places = places
+        else:
+            place_of = {folded(title): index for index, title in enumerate(self._titles)}
+            place_of |= {title: index for index, title in enumerate(self._titles)}
+            self.names = list(own_names)
+            self._places = [place_of.get(name, place_of.get(folded(name))) for name in own_names]
+        if twice := [name for name, count in Counter(self.names).items() if count > 1]:
+            raise InvalidInput(
+                f"Expected a name of its own for each column, but {listed(twice)} comes twice."
+            )
+
+    def cells(self, column: int) -> list[str]:
+        """The texts in the first rows of one of the model's columns, the commonest first."""
+        place = self._places[column]
+        counts = Counter(row[place] for row in self._table.sample) if place is not None else Counter([""])
+        return [cell for cell, _ in counts.most_common()]
+
+    def schema(self, draft: Draft) -> Schema:
+        """A schema that allows any gap and any truth value, for `tightened` to narrow."""
+        features = tuple(
+            Feature(
+                name,
+                categories=tuple(map(as_text, source.codes)),
+                nullable=True,
+                any_spelling=True,
+                binary=not source.codes,
+            )
+            for name, source in zip(self.names, draft.sources, strict=True)
+            if source.used
+        )
+        used = {feature.name for feature in features}
+        roles = {place: name for place, name in zip(self._places, self.names, strict=True) if name in used}
+        roles[self._label_column] = LABEL_COLUMN
+        layout = tuple(roles.get(index, OTHER_COLUMN) for index in range(self._table.width))
+        spare = {name: OTHER_COLUMN for name in self.names if name not in used}
+        spare |= {title: role for title, role in zip(self._titles, layout, strict=True) if role not in used}
+        layouts = (layout,) if used <= set(layout) else ()  # otherwise reading the table names what it lacks
+        return Schema(features, draft.labels, layouts=layouts, spare_columns=spare)
+
+    def notes(self) -> list[str]:
+        if not self._by_position:
+            return []
+        return [f"The model's columns are taken to be the table's, in this order: {listed(self.names, 10)}."]
+
+
 @dataclass(frozen=True, eq=False)
-class HeldOut:
+class HeldOutTable:
     """The table of held-out rows, and how the user says to read it."""
 
     data: Data

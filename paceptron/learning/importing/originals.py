@@ -1,7 +1,7 @@
-"""The user's own estimator: loading it, and asking it about the rows that its graph is asked about."""
+"""The user's own estimator: loading it, comparing it with its graph, and noticing rows that it was fitted on."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,11 @@ import joblib
 import numpy as np
 import sklearn
 from scipy.special import softmax
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import InconsistentVersionWarning
+from sklearn.preprocessing import StandardScaler
 
-from paceptron.arrays import Floats, Mask
+from paceptron.arrays import Floats, Indices, Mask
 from paceptron.errors import InvalidInput, SettingError, Unreadable, Unsupported, quoted
 from paceptron.learning.importing.draft import Draft
 from paceptron.learning.importing.encoders import UNKNOWN_TEXT
@@ -20,6 +22,9 @@ from paceptron.model.schema import UNSEEN
 
 MOST_DIFFERENT = 0.01  # of the predictions
 MOST_COMPARED_ROWS = 20_000
+
+LEAST_VALUES = 10  # of a column, for its mean to be unlike that of other rows
+SUSPICIOUS_ROWS = 200  # with no error among them
 
 
 def unpickled(path: Path) -> tuple[Any, str]:
@@ -130,3 +135,33 @@ class Original:
             ) from None
         named = zip(self._estimator.feature_names_in_, columns, strict=True)
         return pd.DataFrame({name: pd.Series(values, dtype=values.dtype) for name, values in named})
+
+
+def refuse_training_rows(estimator: Any, X: Floats) -> None:
+    """A scaler remembers how many rows it saw, and their means."""
+    means = [column.mean() for column in X.T if len(np.unique(column)) > LEAST_VALUES]
+    for scaler in _scalers(estimator):
+        if scaler.mean_ is not None and np.max(scaler.n_samples_seen_) == len(X):
+            matches = np.isclose(scaler.mean_[:, None], means, rtol=1e-9, atol=0).any(axis=0)
+            if matches.any() and matches.sum() >= min(2, len(means)):
+                raise InvalidInput(
+                    "The model was fitted on these very rows: its scaler has their number and their means. "
+                    "No promise can rest on them.",
+                    advice="Give rows that it never saw in {data}.",
+                )
+
+
+def suspicions(scores: Floats, y: Indices) -> list[str]:
+    if len(y) < SUSPICIOUS_ROWS or (scores.argmax(axis=1) != y).any():
+        return []
+    return [f"The model is right on all {len(y):,} rows. If it was fitted on them, the promises are false."]
+
+
+def _scalers(part: Any) -> Iterator[Any]:
+    if isinstance(part, StandardScaler) and hasattr(part, "mean_"):
+        yield part
+    elif isinstance(part, BaseEstimator):
+        yield from _scalers(list(vars(part).values()))
+    elif isinstance(part, list | tuple):
+        for item in part:
+            yield from _scalers(item)

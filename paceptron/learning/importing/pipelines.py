@@ -1,11 +1,16 @@
 """A scikit-learn classifier or pipeline as a graph, a step at a time, so that a step which fails has a name."""
 
+import copy
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import onnx
+from skl2onnx import convert_sklearn
+from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType
+from skl2onnx.common.exceptions import MissingConverter, MissingShapeCalculator
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import (
     ExtraTreesClassifier,
@@ -27,13 +32,30 @@ from sklearn.tree import DecisionTreeClassifier
 
 from paceptron.errors import PaceptronError, Unsupported, quoted
 from paceptron.learning.graphs import trees
-from paceptron.learning.graphs.builder import DOUBLE, Builder
-from paceptron.learning.importing import converters, encoders
-from paceptron.learning.importing.columns import Column, columns_of, joined, source_columns
-from paceptron.learning.importing.draft import Draft, Outputs, Source
+from paceptron.learning.graphs.builder import DOUBLE, FLOAT, ML, OPSETS, Builder
+from paceptron.learning.importing import encoders
+from paceptron.learning.importing.draft import (
+    Column,
+    Draft,
+    Outputs,
+    Source,
+    columns_of,
+    joined,
+    source_columns,
+)
+from paceptron.learning.importing.onnx_files import outputs_of
+from paceptron.scorers.graph import open_session
 
 FUNCTIONS = {np.log: "Log", np.sqrt: "Sqrt", np.exp: "Exp", np.abs: "Abs", np.tanh: "Tanh"}
 BOOSTERS = ("lightgbm", "xgboost")
+
+TARGET_OPSETS = OPSETS | {ML: 3}
+# Settings that skl2onnx stumbles on, each with one that changes no prediction.
+EQUIVALENTS = [
+    ("flatten_transform", True, False),
+    ("decision_function_shape", "ovo", "ovr"),
+    ("encode", "onehot", "onehot-dense"),
+]
 
 
 def draft_of_estimator(estimator: Any) -> Draft:
@@ -86,7 +108,7 @@ def _classify(graph: Builder, name: str, step: Any, columns: Sequence[Column]) -
             return Outputs(trees.boosted_probabilities(graph, joined(graph, columns), step))
         if type(step).__module__.startswith(BOOSTERS):
             raise NotImplementedError("it is not scikit-learn's, and onnxmltools is what converts it")
-        return converters.classified(graph, step, columns)
+        return classified(graph, step, columns)
 
 
 def _vote(graph: Builder, voting: Any, columns: Sequence[Column]) -> Outputs:
@@ -124,7 +146,7 @@ def _transform(graph: Builder, name: str, step: Any, columns: Sequence[Column]) 
             return [columns[index] for index in step.get_support(indices=True)]
         if isinstance(step, FunctionTransformer):
             return _function(graph, step, columns)
-        return converters.transformed(graph, step, columns)
+        return transformed(graph, step, columns)
 
 
 def _branches(graph: Builder, step: Any, columns: Sequence[Column]) -> list[Column]:
@@ -154,3 +176,37 @@ def _function(graph: Builder, step: Any, columns: Sequence[Column]) -> list[Colu
     if step.func not in FUNCTIONS:
         raise NotImplementedError("it calls Python code, which a graph cannot hold")
     return columns_of(graph.op(FUNCTIONS[step.func], rows), len(columns))
+
+
+def transformed(graph: Builder, step: Any, columns: Sequence[Column]) -> list[Column]:
+    """In 64 bits wherever skl2onnx can, since rounding ahead of a tree's thresholds changes its answers."""
+    try:
+        model, samples = _converted(step, len(columns), DOUBLE)
+    except Exception:  # skl2onnx and ONNX Runtime refuse 64 bits with errors of many kinds
+        model, samples = _converted(step, len(columns), FLOAT)
+    output = _embed(graph, model, columns) + model.graph.output[0].name
+    return columns_of(graph.cast(output, DOUBLE), samples[0].shape[1])
+
+
+def classified(graph: Builder, step: Any, columns: Sequence[Column]) -> Outputs:
+    model, _ = _converted(step, len(columns), FLOAT)
+    return outputs_of(model, _embed(graph, model, columns))
+
+
+def _converted(step: Any, width: int, precision: int) -> tuple[onnx.ModelProto, list[Any]]:
+    """The step as a model of its own, and its outputs for some trial rows."""
+    for setting, awkward, equivalent in EQUIVALENTS:
+        if getattr(step, setting, None) == awkward:
+            step = copy.copy(step).set_params(**{setting: equivalent})
+    kind = DoubleTensorType if precision == DOUBLE else FloatTensorType
+    try:
+        model = convert_sklearn(step, "step", [("x", kind([None, width]))], target_opset=TARGET_OPSETS)
+    except (MissingConverter, MissingShapeCalculator):
+        raise NotImplementedError("skl2onnx has no converter for it, or for an estimator inside it") from None
+    trial = np.ones((2, width), onnx.helper.tensor_dtype_to_np_dtype(precision))
+    return model, open_session(model.SerializeToString()).run(None, {"x": trial})
+
+
+def _embed(graph: Builder, model: onnx.ModelProto, columns: Sequence[Column]) -> str:
+    precision = model.graph.input[0].type.tensor_type.elem_type
+    return graph.embed(model.graph, {"x": graph.cast(joined(graph, columns), precision)})

@@ -6,8 +6,7 @@ from paceptron.arrays import Floats
 from paceptron.errors import Unsupported
 from paceptron.learning.graphs.builder import DOUBLE, INT64
 from paceptron.learning.importing.draft import Draft
-from paceptron.scorers.graph import BLOCK_ROWS, INPUT
-from paceptron.scorers.session import open_session
+from paceptron.scorers.graph import BLOCK_ROWS, INPUT, open_session
 
 # Added to a probability before its logarithm, since a forest or 32 bits may give exactly 0.
 PROBABILITY_FLOOR = 1e-6

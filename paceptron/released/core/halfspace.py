@@ -1,2 +1,1 @@
-from paceptron.scorers.encoder import *  # noqa: F403
-from paceptron.scorers.halfspace import *  # noqa: F403
+from paceptron.scorers.perceptron import *  # noqa: F403  # noqa: F403

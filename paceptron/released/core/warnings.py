@@ -1,1 +1,1 @@
-from paceptron.model.warnings import *  # noqa: F403
+from paceptron.model.answers import *  # noqa: F403

@@ -1,1 +1,1 @@
-from service.runtime.server import *  # noqa: F403
+from service.server import *  # noqa: F403

@@ -1,1 +1,1 @@
-from paceptron.inputs.dataset import *  # noqa: F403
+from paceptron.model.rows import *  # noqa: F403

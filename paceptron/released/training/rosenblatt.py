@@ -1,1 +1,1 @@
-from paceptron.learning.rosenblatt import *  # noqa: F403
+from paceptron.learning.theory import *  # noqa: F403

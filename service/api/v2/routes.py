@@ -8,19 +8,15 @@ from flask import Blueprint, Request, Response, request
 
 import paceptron
 from paceptron.errors import Unreadable
-from paceptron.inputs.json_text import parse_json
 from paceptron.limits import Limits
 from paceptron.model import Answers, Model
-from service.api.answerer import Answerer
-from service.api.bodies import Whole, json_reply, read_body
-from service.api.registry import Registry
-from service.api.schemas import load
-from service.api.sizing import Sizing
+from paceptron.readers.json import load, parse_json
+from service.api.answering import Answerer, Sizing
+from service.api.messages import Whole, json_reply, read_body
 from service.api.v2 import outputs
-from service.api.v2.metadata import configuration, index_entry, metadata
-from service.api.v2.schemas import InferenceRequest, parameter
-from service.api.v2.tensors import is_upright_row, read_tensors
+from service.api.v2.inputs import InferenceRequest, is_upright_row, parameter, read_tensors
 from service.runtime.admission import admit_heavy
+from service.runtime.registry import Registry
 from service.telemetry import log
 
 JSON_LENGTH = "Inference-Header-Content-Length"
@@ -28,6 +24,8 @@ EXTENSIONS = ("binary_tensor_data", "model_configuration")
 FEW_INPUTS = 100  # marshmallow takes a few milliseconds over so many
 SHORT_HEAD_BYTES = 1024
 REQUEST = InferenceRequest()
+
+PLATFORM = "paceptron"
 
 
 def _validated(head: bytes, limits: Limits) -> dict[str, Any]:
@@ -116,3 +114,43 @@ def routes(registry: Registry, answerer: Answerer, limits: Limits) -> Blueprint:
         return Whole(b"".join([head, *blobs]), headers=headers, content_type="application/octet-stream")
 
     return blueprint
+
+
+def _inputs(model: Model) -> list[dict[str, Any]]:
+    features = model.schema.features
+    if not model.schema.category_columns:
+        return [{"name": "features", "datatype": "FP64", "shape": [-1, len(features)]}]
+    return [
+        {"name": feature.name, "datatype": "BYTES" if feature.categories else "FP64", "shape": [-1]}
+        for feature in features
+    ]
+
+
+def metadata(model: Model) -> dict[str, Any]:
+    return {
+        "name": model.name,
+        "versions": [model.version],
+        "platform": PLATFORM,
+        "inputs": _inputs(model),
+        "outputs": list(outputs.describe(model).values()),
+    }
+
+
+def _configured(tensor: dict[str, Any]) -> dict[str, Any]:
+    datatype = "STRING" if tensor["datatype"] == "BYTES" else tensor["datatype"]
+    return {"name": tensor["name"], "data_type": f"TYPE_{datatype}", "dims": tensor["shape"]}
+
+
+def configuration(model: Model) -> dict[str, Any]:
+    return {
+        "name": model.name,
+        "platform": PLATFORM,
+        "backend": PLATFORM,
+        "max_batch_size": 0,  # by which Triton means that `dims` are whole shapes, with the rows first
+        "input": list(map(_configured, _inputs(model))),
+        "output": list(map(_configured, outputs.describe(model).values())),
+    }
+
+
+def index_entry(model: Model) -> dict[str, Any]:
+    return {"name": model.name, "version": model.version, "state": "READY", "reason": ""}

@@ -1,1 +1,0 @@
-"""Any input to rows."""

@@ -1,0 +1,107 @@
+"""Training as a whole job: from a user's tables to a stored version."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from paceptron.errors import SettingError, quoted
+from paceptron.guarantees.promises import RecallOption, parse_recall
+from paceptron.jobs.release import Release, open_for_release, release
+from paceptron.learning import trainer
+from paceptron.learning.fitting import Progress
+from paceptron.learning.missing import expecting_missing
+from paceptron.learning.options import Options
+from paceptron.learning.recipe import Recipe
+from paceptron.learning.table import load_table
+from paceptron.model import Model
+from paceptron.model.rows import Dataset
+from paceptron.readers.files import ReadOptions
+from paceptron.readers.formats import Data
+from paceptron.store import Folder, check_name
+
+ColumnName = str | int  # a name, or a position from 1
+ColumnNames = ColumnName | Sequence[ColumnName]
+
+ALGORITHMS = ("auto", "perceptron", "classic")
+
+
+def train(
+    name: str,
+    data: "Data | Sequence[Data]",
+    target: ColumnName,
+    *,
+    test: "Data | None" = None,
+    group: ColumnName | None = None,
+    time: ColumnName | None = None,
+    ignore: ColumnNames = (),
+    categorical: ColumnNames = (),
+    numeric: ColumnNames = (),
+    missing: str | Sequence[str] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    **options: Any,
+) -> Model:
+    """Train on one or more files or DataFrames, store the result, and make it live.
+
+    The other keywords are `models`, `stage`, `algorithm`, `held_out`, `expect_missing`, `recall`, `epsilon`,
+    `delta` and `seed`. Each does what the flag of that name does for `paceptron train`.
+    """
+    check_name(name)
+    tables: list[Any] = [*data] if isinstance(data, list | tuple) else [data]
+    dataset = load_table(
+        tables if test is None else [*tables, test],
+        str(target),
+        as_list(ignore),
+        as_list(categorical),
+        numeric=as_list(numeric),
+        missing=None if missing is None else as_list(missing),
+        group=None if group is None else str(group),
+        time=None if time is None else str(time),
+        reading=ReadOptions(encoding, sheet, decimal),
+    )
+    return train_on(name, dataset, None, last_file_held_out=test is not None, **options).model
+
+
+def train_on(
+    name: str,
+    data: Dataset,
+    recipe: Recipe | None,
+    *,
+    models: Folder | None = None,
+    stage: bool = False,
+    algorithm: str = "auto",
+    held_out: float | None = None,
+    last_file_held_out: bool = False,
+    expect_missing: ColumnNames = (),
+    recall: RecallOption = None,
+    epsilon: float = 0.05,
+    delta: float = 0.05,
+    seed: int = 0,
+    progress: Progress = lambda _: None,
+) -> Release:
+    """Only the shipped models come with a `recipe`. They keep their split, and stay perceptrons."""
+    if algorithm not in ALGORITHMS:
+        raise SettingError(
+            f"Expected one of {', '.join(ALGORITHMS)}, got {quoted(algorithm)}.",
+            advice="Correct {algorithm}.",
+        )
+    data = expecting_missing(data, as_list(expect_missing))
+    options = Options(
+        seed=seed,
+        classic=algorithm == "classic",
+        epsilon=epsilon,
+        delta=delta,
+        trees=algorithm == "auto" and recipe is None,
+        recall=parse_recall(recall, data.schema),
+        held_out=held_out,
+        last_file_held_out=last_file_held_out,
+        stratified=recipe is not None,
+    )
+    store = open_for_release(name, models)
+    trained = trainer.with_theory(trainer.train(name, data, recipe, options, progress), data, options)
+    counted = trained.sides.counted
+    return release(store, trained.model, trained.pickled(), data.X[counted], data.y[counted], stage)
+
+
+def as_list(columns: ColumnNames) -> list[str]:
+    return [str(columns)] if isinstance(columns, str | int) else list(map(str, columns))

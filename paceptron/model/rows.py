@@ -1,0 +1,160 @@
+"""Rows as a model takes them: blocks of the coded matrix, and labelled rows held whole."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paceptron.arrays import Floats, Indices, Mask
+from paceptron.errors import MAX_FAULTS, Fault, InvalidInput
+from paceptron.model import cells
+from paceptron.model.answers import Answers
+from paceptron.model.schema import Feature, Schema
+
+Value = float | str | None
+
+
+@dataclass(eq=False)
+class Block:
+    X: Floats  # (n_rows, n_features), coded as `paceptron.model.schema` describes
+    ids: Sequence[str | None] | None = None
+    first_row: int = 1  # in the whole input, counting from 1
+    faults: Sequence[Fault] = ()  # in reading order; a row that has any holds nothing of use in `X`
+
+    def cut(self, most_rows: int) -> Iterator["Block"]:
+        """A sound block in parts of at most so many rows."""
+        for start in range(0, len(self.X), most_rows):
+            rows = slice(start, start + most_rows)
+            yield Block(self.X[rows], self.ids and self.ids[rows], self.first_row + start)
+
+
+AnyBlock = TypeVar("AnyBlock", bound=Block)
+
+
+def only_valid(blocks: Iterable[AnyBlock]) -> Iterator[AnyBlock]:
+    """All the blocks, or else `InvalidInput` with the first faults."""
+    faults: list[Fault] = []
+    for block in blocks:
+        faults += block.faults
+        if len(faults) >= MAX_FAULTS:
+            break
+        if not faults:
+            yield block
+    if faults:
+        raise InvalidInput.of(faults)
+
+
+class Input(ABC):
+    """Rows in some form, matched to a model's features. They are read as they are asked for."""
+
+    is_batch = True
+    is_picture = False
+    index: Any = None  # a DataFrame's
+    row_count: int | None = None  # where it is known before the rows are read
+
+    @abstractmethod
+    def blocks(self, most_rows: int) -> Iterator[Block]:
+        """All rows, sound or not. A form that bounds its own blocks may pass over `most_rows`."""
+
+    def valid_blocks(self, most_rows: int) -> Iterator[Block]:
+        for block in only_valid(self.blocks(most_rows)):
+            if len(block.X) <= most_rows:
+                yield block
+            else:
+                yield from block.cut(most_rows)
+
+    def has_ids(self) -> bool:
+        return False
+
+    def finish(self, answers: Answers) -> Answers:
+        """A block's answers, with whatever this form adds to them."""
+        return answers
+
+    def remarks(self) -> dict[str, Any]:
+        """What a reply says of the input as a whole. It is complete once every block has been read."""
+        return {}
+
+
+class Matrix(Input):
+    """Rows that are coded already, as numbers of any type."""
+
+    def __init__(self, X: NDArray[Any]) -> None:
+        self.X, self.row_count = X, len(X)
+
+    def blocks(self, most_rows: int) -> Iterator[Block]:
+        for start in range(0, max(len(self.X), 1), most_rows):
+            with np.errstate(invalid="ignore", over="ignore"):  # the model's rules judge NaN and infinity
+                X = np.require(self.X[start : start + most_rows], float, "A")  # aligned, or numpy is slow
+            yield Block(X, None, start + 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    schema: Schema
+    X: Floats  # (n_rows, n_features), coded as `paceptron.model.schema` describes
+    y: Indices  # (n_rows,), into `schema.classes`
+    description: str  # what the rows are and who made them
+    notes: tuple[str, ...] = ()  # what was done to the data, and what is odd about it
+    notice: str | None = None  # what the model must not be used for
+    warnings: tuple[str, ...] = ()  # those of the notes that a user must see
+    target: str | None = None  # the name of the labels' column
+
+    # Each of these has an entry for each row of `X`.
+    ids: Sequence[str | None] | None = None  # from a column of ids, never from one that only counts the rows
+    groups: Indices | None = None  # rows of one group share a code
+    times: Floats | None = None  # numbers as they came, and dates as seconds since 1970
+    file_of_row: Indices | None = None  # which of the tables it came from, counting from 0
+
+    id_column: str | None = None
+    id_is_guessed: bool = False  # the column is not called id, and nobody said that it holds the ids
+    group_column: str | None = None
+    # Columns that suggest that the rows are not independent draws, whether or not they are features.
+    date_columns: tuple[str, ...] = ()
+    repeated_id_columns: tuple[str, ...] = ()
+    bad_rows: int = 0  # left out because they could not be read
+    # The text of each category that `X` has as UNSEEN, by row and feature.
+    unseen: dict[tuple[int, int], str] = field(default_factory=dict)
+
+    @property
+    def labels(self) -> list[str]:
+        """Each row's class as text, which any version can compare with its own classes."""
+        classes = list(map(str, self.schema.classes))
+        return [classes[index] for index in self.y.tolist()]
+
+
+def coded(schema: Schema, names: Sequence[str], rows: list[list[Value]]) -> tuple[Floats, Mask]:
+    """The values of parsed records as a version's matrix, and the rows that the version can read.
+
+    A feature that the cases lack is unknown, which is not the same as a gap, so none of them can be read.
+    """
+    found = [schema.find(name) for name in names]
+    if Counter(column for column in found if column is not None) != Counter(range(len(schema.features))):
+        return np.zeros((len(rows), len(schema.features))), np.zeros(len(rows), bool)
+    columns = np.empty((len(schema.features), len(rows)))
+    _, *stored = zip(*rows, strict=True)
+    for column, values in zip(found, stored, strict=True):
+        if column is not None:
+            columns[column] = _entries(schema.features[column], values)
+    X = columns.T
+    low, high = np.array([(feature.minimum, feature.maximum) for feature in schema.features]).T
+    nullable = np.array([feature.nullable for feature in schema.features])
+    return X, (((low <= X) & (high >= X)) | (np.isnan(X) & nullable)).all(axis=1)
+
+
+def _entries(feature: Feature, values: Sequence[Value]) -> Floats:
+    if not feature.categories and str not in set(map(type, values)):
+        return np.array(values, float)
+    entries = {value: _entry(feature, value) for value in set(values)}
+    return np.array([entries[value] for value in values])
+
+
+def _entry(feature: Feature, value: Value) -> float:
+    """Infinity, which no feature allows, if it cannot hold the value."""
+    entry = feature.entry(value)
+    if entry is None and isinstance(value, str):  # a number here, but a category in the version that took it
+        entry = cells.number(value, feature.decimal)
+    return np.inf if entry is None else entry

@@ -1,0 +1,164 @@
+"""Going through a model's stored cases in order, without starting again each time.
+
+What comes out depends only on the stored cases, so every replica finds the same. Two things save work: a page's
+outcomes are kept in the database, and each process remembers how far it has added them up.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from paceptron.arrays import Indices
+from paceptron.guarantees.gate import PairedComparison
+from paceptron.guarantees.outcomes import COUNTED, NO_CLASS, OUTCOME, Outcomes, outcomes_of
+from paceptron.model import Model
+from paceptron.model.rows import coded
+from paceptron.monitoring import labelled_cases
+from paceptron.monitoring.cases import parsed
+from paceptron.monitoring.database import Database, Transaction
+from paceptron.monitoring.drivers import Unavailable
+from paceptron.monitoring.labelled_cases import LabelledCases
+from paceptron.readers.labels import class_index
+
+T = TypeVar("T")
+
+CASES_A_STEP = 30_000
+VERSIONS_KEPT = 8  # of a model, whose outcomes stay in the database
+
+
+@dataclass(frozen=True)
+class Progress(Generic[T]):
+    total: T
+    block: int  # the last one in `total`
+    edits: int  # the feed's. If they have risen since, `total` is of no use
+    origin: object  # the database's. In any other, the same numbers stand for other cases
+    page: int = 0  # the last one read, which may have had more blocks added
+    pending: int = 0  # cases that there was no time for
+
+
+class CachedOutcomes:
+    """One reading of a model's feedback, from one snapshot, for which there is time until `deadline`."""
+
+    def __init__(self, sql: Transaction, name: str, deadline: float) -> None:
+        self.feed, self.origin = LabelledCases.read(sql, name), sql.origin
+        self._sql, self._deadline = sql, deadline
+        self._scored: dict[
+            tuple[str, int], tuple[int, Outcomes]
+        ] = {}  # by version and page, with its revision
+
+    def resumed(self, earlier: Progress[T] | None, nothing: T, after_block: int = 0) -> Progress[T]:
+        """The earlier progress if the feed has only grown since, or else a fresh start."""
+        feed = self.feed
+        unedited = earlier and (earlier.origin, earlier.edits) == (self.origin, feed.edits)
+        if earlier and unedited and earlier.block <= feed.blocks:
+            return earlier
+        return Progress(nothing, after_block, feed.edits, self.origin)
+
+    def advance(self, progress: Progress[T], step: Callable[..., T], *models: Model) -> Progress[T]:
+        """`step` takes the total so far and each model's outcomes on some whole blocks, and gives the next."""
+        pages = self._sql.run(
+            "SELECT page, revision, cases, continued FROM paceptron_pages WHERE model = ? AND page >= ? "
+            "ORDER BY page",
+            self.feed.model,
+            progress.page,
+        )
+        left = sum(cases for _, _, cases, _ in pages)
+        waiting: list[list[Outcomes]] = []
+        size, read_before = 0, progress.page
+        for page, revision, cases, continued in pages:
+            waiting.append([self._outcomes(model, page, revision, cases) for model in models])
+            size += cases
+            late = page > read_before and time.monotonic() > self._deadline  # so each call gets somewhere
+            if not continued and (late or size >= CASES_A_STEP or page == pages[-1][0]):
+                progress = _stepped(progress, step, waiting, page)
+                left, waiting, size = left - size, [], 0
+            if late and (self._scored or not continued):
+                break
+        return replace(progress, pending=left)
+
+    def _outcomes(self, model: Model, page: int, revision: int, cases: int) -> Outcomes:
+        if not cases:
+            return np.zeros(0, OUTCOME)
+        if (model.version, page) not in self._scored:
+            for (stored,) in self._sql.run(
+                "SELECT outcomes FROM paceptron_outcomes "
+                "WHERE model = ? AND version = ? AND page = ? AND revision = ?",
+                model.name,
+                model.version,
+                page,
+                revision,
+            ):
+                return np.frombuffer(stored, OUTCOME)
+            self._scored[model.version, page] = revision, score_page(self._sql, model, page)
+        return self._scored[model.version, page][1]
+
+    def share(self, database: Database) -> None:
+        """Once the snapshot is closed, store what was scored. If that fails, it is only scored again."""
+        if not self._scored:
+            return
+        rows = [
+            (self.feed.model, version, page, revision, time.time(), outcomes.tobytes())
+            for (version, page), (revision, outcomes) in sorted(self._scored.items())
+        ]
+        with suppress(Unavailable), database.writing(patience=0.2) as sql:
+            if sql.origin != self.origin:
+                return
+            sql.run_each(
+                "INSERT INTO paceptron_outcomes VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (model, version, page) "
+                "DO UPDATE SET revision = excluded.revision, scored_at = excluded.scored_at, "
+                "outcomes = excluded.outcomes WHERE paceptron_outcomes.revision < excluded.revision",
+                rows,
+            )
+            versions = sql.run(
+                "SELECT version FROM paceptron_outcomes WHERE model = ? GROUP BY version "
+                "ORDER BY MAX(scored_at) DESC",
+                self.feed.model,
+            )
+            for (version,) in versions[VERSIONS_KEPT:]:
+                sql.run(
+                    "DELETE FROM paceptron_outcomes WHERE model = ? AND version = ?", self.feed.model, version
+                )
+
+
+def _stepped(
+    progress: Progress[T], step: Callable[..., T], pages: list[list[Outcomes]], last_page: int
+) -> Progress[T]:
+    by_model = [np.concatenate(parts) for parts in zip(*pages, strict=True)]
+    blocks = by_model[0]["block"]
+    start = np.searchsorted(blocks, progress.block, side="right")
+    if start == len(blocks):
+        return replace(progress, page=last_page)
+    total = step(progress.total, *(outcomes[start:] for outcomes in by_model))
+    return replace(progress, total=total, block=int(blocks[-1]), page=last_page)
+
+
+def compared(so_far: PairedComparison, live: Outcomes, candidate: Outcomes) -> PairedComparison:
+    """A step of the paired test, on the cases that count for both."""
+    both = (live["use"] == COUNTED) & (candidate["use"] == COUNTED)
+    more = PairedComparison.of(*((one["predicted"] == one["label"])[both] for one in (candidate, live)))
+    return PairedComparison(so_far.rows + more.rows, so_far.wins + more.wins, so_far.losses + more.losses)
+
+
+def score_page(sql: Transaction, model: Model, page: int) -> Outcomes:
+    stored = labelled_cases.page_of_cases(sql, model.name, page, "block, layout, record, id")
+    outcomes = np.zeros(len(stored), OUTCOME)
+    for layout in {layout for _, layout, *_ in stored}:
+        places = np.flatnonzero([case[1] == layout for case in stored])
+        rows = parsed([stored[place][2] for place in places.tolist()])
+        X, readable = coded(model.schema, labelled_cases.names_of(sql, layout), rows)
+        readable[readable] = model.can_score(X[readable])
+        if readable.any():
+            y = _classes(model, [str(row[0]) for row in rows])
+            ids = [stored[place][3] for place in places[readable].tolist()]
+            outcomes[places[readable]] = outcomes_of(model, X[readable], y[readable], ids)
+    outcomes["block"] = [block for block, *_ in stored]
+    return outcomes
+
+
+def _classes(model: Model, labels: Sequence[str]) -> Indices:
+    found = {label: class_index(label, model.schema) for label in set(labels)}
+    return np.array([NO_CLASS if found[label] is None else found[label] for label in labels])

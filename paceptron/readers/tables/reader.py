@@ -1,0 +1,149 @@
+"""A table to a model's matrix, a batch at a time."""
+
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from paceptron.arrays import Floats
+from paceptron.errors import Fault, TooLarge, quoted
+from paceptron.limits import Limits
+from paceptron.model.rows import Block, Input, only_valid
+from paceptron.model.schema import Feature, Schema
+from paceptron.readers.files import AS_FOUND, ReadOptions
+from paceptron.readers.formats import Origin, open_table
+from paceptron.readers.tables.columns import match, names_most_features
+from paceptron.readers.tables.header import Expected
+from paceptron.readers.tables.names import names_a_summary
+from paceptron.readers.tables.numbers import advising_a_mark
+from paceptron.readers.tables.table import Chunk, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    X: Floats  # (n_rows, n_features), coded as `paceptron.model.schema` describes
+    ids: list[str | None] | None
+    ignored_columns: list[str]
+    skipped_lines: list[str]  # titles, footnotes and empty rows
+    notes: Sequence[str] = ()  # what had to be assumed of the file
+
+
+@dataclass(eq=False, kw_only=True)
+class Batch(Block):
+    chunk: Chunk  # the cells that the rows were read from
+
+
+class Reader:
+    """A table whose columns are matched to a model's features."""
+
+    def __init__(self, schema: Schema, table: Table) -> None:
+        self._schema, self.table = schema, table
+        self.columns = match(self.table, schema)
+        used = {*self.columns.features, self.columns.id}
+        self.ignored_columns = [
+            self.table.name(index) for index in range(self.table.width) if index not in used
+        ]
+        pairs = zip(schema.features, self.columns.features, strict=True)
+        self._notation = self.table.notation([index for feature, index in pairs if not feature.categories])
+
+    @classmethod
+    def open(
+        cls, source: Origin, schema: Schema, limits: Limits, *, reading: ReadOptions = AS_FOUND
+    ) -> "Reader":
+        expected = Expected(
+            is_header=partial(names_most_features, schema),
+            words={*schema.classes, *(word for feature in schema.features for word in feature.categories)},
+            may_end_empty=schema.features[-1].nullable,
+            may_be_empty=len(schema.nullable_columns) == len(schema.features),
+        )
+        return open_table(source, limits, reading, expected, partial(cls, schema))
+
+    def batches(self) -> Iterator[Batch]:
+        """All rows, sound or not."""
+        return map(self._batch, self.table.chunks())
+
+    def _batch(self, chunk: Chunk) -> Batch:
+        X = np.empty((len(chunk.columns[0]), len(self._schema.features)))
+        faults: dict[tuple[int | None, str | None], Fault] = {}
+        for place, (feature, index) in enumerate(
+            zip(self._schema.features, self.columns.features, strict=True)
+        ):
+            cells = chunk.columns[index]
+            if feature.categories:
+                X[:, place] = category_codes(feature, cells)
+                continue
+            X[:, place], wrong = self._notation.read(cells, feature)
+            for row, cell in enumerate(cells if wrong else (), chunk.first_row):
+                if cell in wrong:
+                    message = f"expected {feature.rule}, got {wrong[cell]}"
+                    faults[row, feature.name] = Fault(row, feature.name, message)
+        for fault in self._schema.faults(X, chunk.first_row):
+            faults.setdefault((fault.row, fault.field), fault)
+        ids, whole_rows = None, chunk.faults
+        if self.columns.id is not None:
+            ids = [cell.strip() or None for cell in chunk.columns[self.columns.id]]
+            whole_rows = whole_rows | {
+                row: Fault(
+                    row, self.table.name(self.columns.id), f"expected a case, got the summary {quoted(name)}"
+                )
+                for row, name in enumerate(ids, chunk.first_row)
+                if name and names_a_summary(name)
+            }
+        found = [*whole_rows.values(), *(fault for fault in faults.values() if fault.row not in whole_rows)]
+        return Batch(X, ids, chunk.first_row, sorted(found, key=lambda fault: fault.row or 0), chunk=chunk)
+
+
+def category_codes(feature: Feature, cells: Sequence[str]) -> list[float]:
+    texts = list(cells)
+    codes = {text: feature.cell_code(text) for text in set(texts)}
+    return [codes[text] for text in texts]
+
+
+def read_table(content: bytes, schema: Schema, limits: Limits, *, reading: ReadOptions = AS_FOUND) -> Rows:
+    """Read and validate a text table, an .xlsx workbook or a Parquet file."""
+    if len(content) > limits.max_bytes:
+        raise TooLarge(f"The file has over {limits.max_bytes:,} bytes. Send it in parts.")
+    reader = Reader.open(partial(io.BytesIO, content), schema, limits, reading=reading)
+    blocks, ids = [], list[str | None]()
+    with advising_a_mark():
+        for batch in only_valid(reader.batches()):
+            blocks.append(batch.X)
+            ids += batch.ids or []
+    table = reader.table
+    return Rows(
+        np.concatenate(blocks), ids or None, reader.ignored_columns, table.skipped.lines, table.notices()
+    )
+
+
+class TableInput(Input):
+    """Its columns are matched at once, so that a wrong file is refused before any long work."""
+
+    def __init__(
+        self, source: Origin, schema: Schema, limits: Limits, *, reading: ReadOptions = AS_FOUND
+    ) -> None:
+        self.reader = Reader.open(source, schema, limits, reading=reading)
+        self.row_count = self.reader.table.row_count
+
+    def blocks(self, most_rows: int) -> Iterator[Block]:
+        return self.reader.batches()
+
+    def valid_blocks(self, most_rows: int) -> Iterator[Block]:
+        with advising_a_mark():
+            yield from super().valid_blocks(most_rows)
+
+    def has_ids(self) -> bool:
+        return self.reader.columns.id is not None
+
+    def remarks(self) -> dict[str, Any]:
+        table = self.reader.table
+        remarks = {
+            "ignored_columns": self.reader.ignored_columns,
+            "skipped_lines": table.skipped.lines,
+            "skipped_count": table.skipped.count,
+        }
+        if notices := table.notices():
+            remarks |= {"encoding": "windows-1252", "notes": notices}
+        return remarks

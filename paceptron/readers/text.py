@@ -1,0 +1,178 @@
+"""Delimited text to cells: decodes it, finds the separator, and refuses quotes that would swallow rows."""
+
+import csv
+import io
+import math
+import re
+from collections import Counter
+from collections.abc import Generator
+from contextlib import closing, suppress
+from functools import partial
+from itertools import islice
+
+from paceptron.errors import TooLarge, Unreadable
+from paceptron.model.cells import is_number
+from paceptron.readers.files import MAX_EMPTY_ROWS, MAX_LINE, ReadOptions, Source
+from paceptron.readers.tables.table import WESTERN
+from paceptron.readers.tables.untyped import Grid, Records
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", WESTERN]
+_UNMARKED = ["utf_16_le", "utf_16_be"]  # which nearly any bytes would pass for, so only where some are zero
+_BLOCK = 2**16
+_ADVICE = "Name its encoding with {encoding}, or save the table as CSV in UTF-8."
+
+_SEPARATORS = ",\t;| "
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 2**15
+_EXCEL_HINT = re.compile(r'"?sep=([^\w"\n])"?[,;\s]*', re.IGNORECASE)
+_UNSPLIT = re.compile(r'[,\t;|"]|\d +[-\d]|^\d+ .* -?\d+$')
+_QUOTE_ADVICE = 'Close the quote or remove it; inside a quoted cell, write a quote as "".'
+
+
+def encoding_of(source: Source) -> str:
+    sample = _first_block_beyond_ascii(source)
+    if not sample:
+        return "utf_8"
+
+    from charset_normalizer import from_bytes  # slow to import, and most tables are ASCII
+
+    encodings = _ENCODINGS + _UNMARKED if b"\0" in sample else _ENCODINGS
+    # Its own ranking is made for prose, and takes some tables in UTF-8 for Windows-1252.
+    readings = from_bytes(sample, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False)
+    if not readings:
+        raise Unreadable("The file is not text in UTF-8, UTF-16 or Windows-1252.", advice=_ADVICE)
+    return max(readings, key=lambda reading: _ascii_share(str(reading))).encoding
+
+
+def _first_block_beyond_ascii(source: Source) -> bytes:
+    with source() as file:
+        while block := file.read(_BLOCK):
+            if not block.isascii() or b"\0" in block:
+                # A block must not end inside a character.
+                while not block[-1:].isascii() and len(block) < 2 * _BLOCK and (more := file.read(4)):
+                    block += more
+                break
+    return block
+
+
+def _ascii_share(text: str) -> float:
+    if text.count("\0") > 1 + len(text) / 50:  # as in UTF-16 that is read a byte at a time
+        return 0
+    return len(re.sub(r"[^ -~]+", "", text)) / max(len(text), 1)
+
+
+def decoded_lines(source: Source, encoding: str) -> Generator[str, None, None]:
+    """The file's lines, each with `\\n` for whatever ended it."""
+    with source() as file, io.TextIOWrapper(file, encoding) as text:
+        number = 0
+        try:
+            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
+                if len(line) == MAX_LINE:
+                    raise TooLarge(f"Line {number} has over {MAX_LINE:,} characters. Put each row on a line.")
+                if "\0" in line:
+                    raise Unreadable(
+                        f"Line {number} holds a NUL byte, so the file is binary or damaged.", advice=_ADVICE
+                    )
+                if line != "\x1a":  # DOS's end of file
+                    # Files that were joined end to end have a byte-order mark at each seam.
+                    yield line.lstrip("\ufeff")
+        except UnicodeError:
+            name = encoding.upper().replace("_", "-")
+            raise Unreadable(
+                f"The file is read as {name}, but at line {number + 1} or soon after, it is not.",
+                advice=_ADVICE,
+            ) from None
+
+
+def text_grid(source: Source, reading: ReadOptions) -> Grid:
+    encoding = reading.encoding or encoding_of(source)
+    sample = _sample(source, encoding)
+    if not sample:
+        raise Unreadable("Expected a table, but the file is empty.")
+    hint = _EXCEL_HINT.fullmatch(sample[0])
+    separator = hint[1] if hint else max(_SEPARATORS, key=lambda candidate: _fit(sample, candidate))
+    return Grid(
+        partial(_records, source, encoding, separator),
+        implies_point=separator in ", ",
+        quotes_first_cell=sample[-1].startswith('"') and any(map(is_number, sample[-1].split(separator))),
+        decimal=reading.decimal,
+        assumed_encoding=None if reading.encoding else encoding,
+    )
+
+
+def _sample(source: Source, encoding: str) -> list[str]:
+    sample: list[str] = []
+    size = 0
+    with closing(decoded_lines(source, encoding)) as text:
+        for line in filter(str.strip, islice(text, MAX_EMPTY_ROWS)):
+            sample.append(line)
+            size += len(line)
+            if len(sample) == _SAMPLE_LINES or size > _SAMPLE_CHARACTERS * (1 if len(sample) > 4 else 8):
+                break
+        if not sample and next(text, None):
+            raise TooLarge(f"The file starts with over {MAX_EMPTY_ROWS:,} empty rows. Delete them.")
+    return sample
+
+
+def _fit(sample: list[str], separator: str) -> float:
+    """How much of the sample the separator cuts into rows of one width, with cells that look whole."""
+    # Prose splits at spaces as neatly as a table does.
+    word = 0.1 if separator == " " else 0.7
+    by_width: Counter[int] = Counter()
+    with suppress(csv.Error):
+        for line in (_tidied(line, separator) for line in sample):
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            if len(cells) > 1 and (filled := [cell for cell in map(str.strip, cells[:40]) if cell]):
+                whole = sum(
+                    1 if is_number(cell) else 0.01 if _UNSPLIT.search(cell) else word for cell in filled
+                )
+                by_width[len(cells)] += round(100 * len(line) * whole / len(filled))
+    # Reading tabs as spaces would close up the empty cells between them.
+    doubt = 2 if separator == " " and "\t" in sample[-1] else 1
+    return max(by_width.values(), default=0) / doubt
+
+
+def _tidied(line: str, separator: str, in_quotes: bool = False) -> str:
+    """A line without the stray spaces that the csv module would stumble on."""
+    if separator == " ":
+        return line.replace("\t", " ").strip() + "\n"
+    if '" ' not in line:
+        return line
+    opening = '"' if in_quotes else ""
+    quoted_cell = rf'(?:^|(?<={re.escape(separator)})) *+"(?:[^"]|"")*+"?'
+    return re.sub(f"({quoted_cell}) *", r"\1", opening + line).removeprefix(opening)
+
+
+def _records(source: Source, encoding: str, separator: str) -> Records:
+    with closing(decoded_lines(source, encoding)) as text:
+        line = 1  # on which the next record starts
+        tidied = (_tidied(part, separator, in_quotes=number > line) for number, part in enumerate(text, 1))
+        reader = csv.reader(tidied, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            for record in reader:
+                if reader.line_num > line and _holds_rows(record, separator):
+                    raise Unreadable(
+                        f"A quote that opens in line {line} runs on to line {reader.line_num} and takes in "
+                        f"the rows between. {_QUOTE_ADVICE}"
+                    )
+                if line > 1 or not _EXCEL_HINT.fullmatch(separator.join(record)):
+                    yield record
+                line = reader.line_num + 1
+        except csv.Error:
+            raise Unreadable(
+                f"Line {line} has a quote that is not closed at the end of its cell, or a cell of over "
+                f"{csv.field_size_limit():,} characters. {_QUOTE_ADVICE}"
+            ) from None
+
+
+def _holds_rows(record: list[str], separator: str) -> bool:
+    """Whether a record of several lines is really several rows, joined by a pair of stray quotes."""
+    parts = [part for part in separator.join(record).split("\n") if part]
+    if len(parts) < 2 or sum(part.count(separator) == len(record) - 1 for part in parts) < 0.9 * len(parts):
+        return False
+    # In a narrow table, two lines of an address can have a row's count of commas by chance.
+    inside = (piece for cell in record if "\n" in cell for piece in cell.split(separator))
+    return (
+        len(record) > 3
+        or len(parts) > 3
+        or any(is_number(line) for piece in inside for line in piece.split("\n"))
+    )

@@ -1,0 +1,36 @@
+"""Reading what earlier releases stored: format 1 from release 1.0, and format 2 from release 1.1."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from paceptron.model import Model
+from paceptron.model.reference import Events
+
+CUT_NOTE = "They are the commonest of"  # in the note on a column that had more categories than were kept
+
+
+def from_format_1(manifest: dict[str, Any], arrays: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Every scorer was a perceptron, and the decision rule was called the calibration."""
+    renamed = {name.replace("calibration.", "rule."): array for name, array in arrays.items()}
+    return manifest | {"scorer": "perceptron"}, renamed
+
+
+def from_format_2(model: Model) -> Model:
+    """Widen the drift limits of a column whose rarest categories were cut.
+
+    Its held-out rows counted those as missing, where traffic counts them as "any other". Only the sum of the
+    two shares is known, so each may be anything from 0 up to that.
+    """
+    schema, reference = model.schema, model.reference
+    if reference is None or not any(CUT_NOTE in note for note in model.report.notes):
+        return model
+    groups = Events(schema, reference.edges, reference.categories).groups
+    most = max(len(feature.categories) for feature in schema.features)
+    low, high = reference.low.copy(), reference.high.copy()
+    for column, feature in enumerate(schema.features):
+        if feature.nullable and len(feature.categories) == most:
+            other, missing = np.flatnonzero(groups == column)[-2:]
+            high[other], low[missing] = min(high[other] + high[missing], 1), 0
+    return replace(model, reference=replace(reference, low=low, high=high))

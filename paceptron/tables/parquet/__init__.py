@@ -1,1 +1,0 @@
-"""Parquet files, read through pyarrow once their pages are known to fit the limits."""

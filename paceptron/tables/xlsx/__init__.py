@@ -1,1 +1,0 @@
-"""Excel workbooks, read in bounded memory."""

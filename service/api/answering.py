@@ -1,0 +1,110 @@
+"""A request's answers: refused beforehand if they are too many, and counted once all its rows prove valid.
+
+/predict and /v2 both come through here.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from paceptron.errors import TooLarge
+from paceptron.limits import Limits
+from paceptron.model import Answers, Model
+from paceptron.model.answers import Caution, Summary
+from paceptron.model.rows import Input
+from paceptron.monitoring.traffic import Tally
+from service.runtime.admission import admit
+from service.runtime.watcher import Watcher
+from service.telemetry.metrics import Metrics
+
+BROKEN = Caution(
+    code="guarantee_broken",
+    message="Labelled feedback has refuted a promise of this version, so do not rely on its guarantee.",
+)
+
+ANSWER_BYTES = 120
+NUMBER_BYTES = 24  # beside its name, with the quotes, the colon and the comma
+# The limits, for each row that a request may have. An explained digit takes about 2,900 bytes.
+MOST_BYTES_PER_ROW = 4096
+MOST_VALUES_PER_ROW = 1000  # A value that a row leaves out costs as much time as one that it gives.
+MOST_SECONDS_PER_ROW = 0.0012
+
+
+class Answerer:
+    def __init__(self, metrics: Metrics, watcher: Watcher) -> None:
+        self._metrics, self._watcher = metrics, watcher
+
+    def answer(
+        self,
+        model: Model,
+        given: Input,
+        line: dict[str, Any],
+        probabilities: bool = False,
+        explain: bool = False,
+    ) -> Iterator[Answers]:
+        """The answers a block at a time. `line` is the request's line in the log."""
+        watched = self._watcher.is_on and not given.is_picture  # nothing is promised for a picture
+        tally = self._watcher.traffic.begin(model) if watched else Tally(model, bins=False)
+        broken = self._watcher.is_broken(model)
+        for block, answers in model.answer(given, probabilities=probabilities, explain=explain):
+            tally.add(block.X, Summary.of(answers))
+            if broken:
+                own = answers.warnings
+                answers.warnings = {row: [*own.get(row, ()), BROKEN] for row in range(len(answers))}
+            yield answers
+        line["rows"] = tally.rows
+        self._metrics.answered(model.name, tally.summary)
+        if watched:
+            self._watcher.traffic.add(tally)
+
+
+def _numbers_bytes(names: Iterable[object]) -> int:
+    return sum(len(str(name).encode()) + NUMBER_BYTES for name in names)
+
+
+class Sizing:
+    def __init__(
+        self, model: Model, limits: Limits, probabilities: bool = False, explain: bool = False
+    ) -> None:
+        self._model, self._probabilities, self._explain = model, probabilities, explain
+        self._limits = limits
+        self._row_bytes = ANSWER_BYTES
+        if probabilities:
+            self._row_bytes += _numbers_bytes(model.schema.classes)
+        if explain:
+            self._row_bytes += 2 * _numbers_bytes(model.schema.classes) + _numbers_bytes(model.schema.names)
+
+    def admitted(self, given: Input, parts: Iterator[Answers]) -> Iterator[Answers]:
+        """The `parts`, unless they are too many. A text table's rows are counted only as they are read."""
+        if given.row_count is None:
+            return self._counted(parts)
+        self._admit(given.row_count)
+        return parts
+
+    def _counted(self, parts: Iterator[Answers]) -> Iterator[Answers]:
+        rows = 0
+        for answers in parts:
+            rows += len(answers)
+            self._admit(rows)
+            yield answers
+
+    def _admit(self, rows: int) -> None:
+        if rows > 1:
+            self._check_limits(rows)
+        reply_bytes = rows * self._row_bytes
+        admit(self._model, rows, reply_bytes, probabilities=self._probabilities, explain=self._explain)
+
+    def _check_limits(self, rows: int) -> None:
+        allowed = max(self._limits.max_rows, Limits.max_rows)
+        seconds = self._model.cost(probabilities=self._probabilities, explain=self._explain) / 1e6
+        shares = {
+            "bytes in the reply": (self._row_bytes, MOST_BYTES_PER_ROW * allowed),
+            "for rows times features": (len(self._model.schema.features), MOST_VALUES_PER_ROW * allowed),
+            "seconds of work": (seconds, MOST_SECONDS_PER_ROW * allowed),
+        }
+        most_rows, limit, what = min((most // each, most, what) for what, (each, most) in shares.items())
+        if rows > most_rows:
+            advice = ", or leave out explain" if self._explain else ""
+            raise TooLarge(
+                f"The request would be over the limit of {limit:,.0f} {what}. "
+                f"Send at most {max(1, most_rows):,.0f} rows at a time{advice}."
+            )

@@ -1,0 +1,128 @@
+"""Where a request's work is done, and the memory that waiting bodies and replies may take."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+from enum import StrEnum, auto
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+TURN_SECONDS = 0.01
+MAX_WAIT_SECONDS = 10
+
+MAX_HOLDERS = 4096
+
+
+class Executor(StrEnum):
+    LOOP = auto()  # a few milliseconds at most
+    HEAVY = auto()  # costly predictions
+    DATABASE = auto()  # feedback and /monitor
+    DESCRIBING = auto()  # /model-info, /openapi.json, /metrics and the pages
+    LOADING = auto()  # reading a version from the store
+
+
+class Turns:
+    """Quick jobs on the event loop, in order. Between turns the loop attends to its sockets and to probes.
+
+    Running several back to back also keeps the processor's caches warm.
+    """
+
+    def __init__(self) -> None:
+        self._waiting: deque[tuple[Callable[[], Any], asyncio.Future[Any]]] = deque()
+        self._accepting = False
+        self._last_turn = 0.0
+
+    def stand_back(self) -> None:
+        """Call on a new connection. uvloop accepts one at a time, so a turn between each would keep probes out."""
+        self._accepting = True
+
+    def run(self, job: Callable[[], Result]) -> asyncio.Future[Result]:
+        loop = asyncio.get_running_loop()
+        if not self._waiting:
+            loop.call_soon(self._take_turn)
+        outcome = loop.create_future()
+        self._waiting.append((job, outcome))
+        return outcome
+
+    def _take_turn(self) -> None:
+        if not self._accepting or time.perf_counter() > self._last_turn + TURN_SECONDS:
+            self._run_jobs()
+            self._last_turn = time.perf_counter()
+        self._accepting = False
+        if self._waiting:
+            asyncio.get_running_loop().call_soon(self._take_turn)
+
+    def _run_jobs(self) -> None:
+        end = time.perf_counter() + TURN_SECONDS
+        while self._waiting and time.perf_counter() < end:
+            job, outcome = self._waiting.popleft()
+            if outcome.cancelled():
+                continue
+            try:
+                outcome.set_result(job())
+            except Exception as error:
+                outcome.set_exception(error)
+
+
+class Threads:
+    """Threads behind a queue, which is full at `most_waiting` jobs or once its oldest has waited too long."""
+
+    def __init__(self, count: int, most_waiting: int) -> None:
+        self._pool = ThreadPoolExecutor(count)  # whose threads start with its first jobs, so after the fork
+        self._most_waiting = most_waiting
+        self._arrivals: deque[float] = deque()
+
+    def reserve(self) -> bool:
+        """Take a place in the queue for a job that `run` is about to get, if there is one."""
+        if self.fullness() >= 1:
+            return False
+        self._arrivals.append(time.monotonic())
+        return True
+
+    def run(self, job: Callable[[], Result]) -> asyncio.Future[Result]:
+        def start() -> Result:
+            self._arrivals.popleft()
+            return job()
+
+        return asyncio.get_running_loop().run_in_executor(self._pool, start)
+
+    def fullness(self) -> float:
+        """From 0 when nothing waits, to 1 or more when no more may."""
+        try:
+            waited = time.monotonic() - self._arrivals[0]
+        except IndexError:
+            return 0
+        return max(len(self._arrivals) / self._most_waiting, waited / MAX_WAIT_SECONDS)
+
+
+class ByteBudget:
+    """Only the event loop changes a room. Any thread may ask it a question."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._held = 0
+        self._shares: dict[Hashable, int] = {}
+
+    def fits(self, size: int, holder: Hashable = None) -> bool:
+        """Nothing may take over half of what is free, so large transfers that stall leave room for smaller ones.
+
+        What is too large for that rule goes in once the room is three quarters empty.
+        """
+        if holder not in self._shares and len(self._shares) >= MAX_HOLDERS:
+            return False
+        free = self._capacity - self._held + self._shares.get(holder, 0)
+        return free >= min(2 * size, 0.75 * self._capacity)
+
+    def hold(self, size: int, holder: Hashable) -> None:
+        """Record all that `holder` now holds."""
+        self._held += size - self._shares.get(holder, 0)
+        self._shares[holder] = size
+
+    def release(self, holder: Hashable) -> None:
+        self._held -= self._shares.pop(holder, 0)
+
+    def is_crowded(self) -> bool:
+        return self._held > 0.75 * self._capacity or len(self._shares) > 0.75 * MAX_HOLDERS

@@ -1,0 +1,151 @@
+"""The models that one worker serves, kept in step with the store."""
+
+import threading
+import time
+from contextlib import suppress
+from functools import lru_cache
+from weakref import WeakSet
+
+import orjson
+
+from paceptron.errors import InvalidInput, StoreError, UnknownModel, quoted
+from paceptron.model import Model
+from paceptron.scorers.graph import Graph
+from paceptron.store import Store, artifact
+from service.runtime import admission
+from service.runtime.executors import Executor
+from service.telemetry import log
+from service.telemetry.metrics import Metrics
+
+REFRESH_SECONDS = 1.0
+OLD_VERSIONS_HELD = 4
+MAX_REASON = 600  # characters, so that a log line fits in one write to a pipe
+
+
+def _unopenable(model: Model) -> StoreError:
+    """ONNX Runtime's own message is left out, since it may quote the rows that are stored with a graph."""
+    return StoreError(
+        f"The graph of {model.name} {model.version} cannot be opened: ONNX Runtime is missing, or cannot run it. "
+        f"Install the release that made it, or go back with `paceptron models use {model.name} VERSION`."
+    )
+
+
+class Registry:
+    """A request takes one immutable `Model` from here, so its reply is wholly from one version.
+
+    The store is never read on the event loop.
+    """
+
+    def __init__(self, store: Store, metrics: Metrics) -> None:
+        self._store, self._metrics = store, metrics
+        self._models = {name: store.load(name) for name in sorted(store.homes())}
+        if not self._models:
+            raise StoreError(f"There are no models in {store.folder}. Make them with `paceptron train`.")
+        for model in self._models.values():
+            if isinstance(model.scorer, Graph) and not model.scorer.can_open():
+                raise _unopenable(model)
+            metrics.loaded(model)
+        self._read = lru_cache(OLD_VERSIONS_HELD)(artifact.read)
+        self._asked_for: dict[tuple[str, str], Model] = {}  # other versions, since the last look at the store
+        self._warm: WeakSet[Model] = WeakSet()
+        self._folder_seen = store.folder.is_dir()
+        self._troubles: dict[str, dict[str, str]] = {}
+        self._refreshing = threading.Lock()
+        self._watched = False
+        self._due = time.monotonic() + REFRESH_SECONDS
+
+    def names(self) -> list[str]:
+        """The models that were live at the last look."""
+        return list(self._models)
+
+    def live(self) -> dict[str, Model]:
+        """The live models.
+
+        In a worker of `paceptron serve`, the first request that finds them stale starts a thread that keeps
+        them fresh. Elsewhere requests do that themselves, so an app leaves no thread behind.
+        """
+        if not self._watched and time.monotonic() >= self._due:
+            admission.leave_loop(Executor.LOADING)
+            with self._refreshing:
+                if not self._watched and time.monotonic() >= self._due:
+                    self._refresh()
+                    self._due = time.monotonic() + REFRESH_SECONDS
+                    if admission.lane():
+                        self._watched = True
+                        threading.Thread(target=self._watch, daemon=True).start()
+        return self._models
+
+    def get(self, name: str, version: str | None = None) -> Model:
+        models = self.live()
+        if name not in models:
+            raise UnknownModel(f"There is no model {quoted(name)}. The models are: {', '.join(models)}.")
+        model = models[name]
+        if version is not None and version != model.version:
+            model = self._asked_for.get((name, version)) or self._other_version(name, version)
+        if model not in self._warm:
+            admission.leave_loop(Executor.LOADING)
+            self._warm_up(model)
+        return model
+
+    def _other_version(self, name: str, version: str) -> Model:
+        admission.leave_loop(Executor.LOADING)
+        model = self._read(self._store.locate(name, version))
+        if len(self._asked_for) >= OLD_VERSIONS_HELD:
+            self._asked_for.clear()
+        self._asked_for[name, version] = model
+        return model
+
+    def _warm_up(self, model: Model) -> None:
+        """A scorer may be slow the first time: a graph loads ONNX Runtime, and starts a session."""
+        if isinstance(model.scorer, Graph):
+            try:
+                model.scorer.open()
+            except Exception:
+                raise _unopenable(model) from None
+        with suppress(InvalidInput):
+            model.predict(model.report.example["features"])
+        self._warm.add(model)
+
+    def _watch(self) -> None:
+        while True:
+            time.sleep(REFRESH_SECONDS)
+            self._refresh()
+
+    def _refresh(self) -> None:
+        try:
+            self._folder_seen = self._folder_seen or self._store.folder.is_dir()
+            if self._folder_seen:
+                self._store.folder.stat()  # A lost volume must not pass for an empty store.
+            names = sorted(self._store.homes())
+        except OSError as error:
+            self._report("", "store_unreadable", {"reason": str(error)})
+            return
+        self._troubles.pop("", None)
+        self._asked_for.clear()
+        self._models = {name: model for name in names if (model := self._newest(name))}
+
+    def _report(self, subject: str, event: str, fields: dict[str, str]) -> bool:
+        """Log a trouble unless it is the one last logged of its subject. Return whether it is new."""
+        new = self._troubles.get(subject) != fields
+        if new:
+            self._troubles[subject] = fields
+            log.write(event, fields)
+        return new
+
+    def _newest(self, name: str) -> Model | None:
+        """The version that the store calls live or, if that is damaged, the one that was serving."""
+        serving = self._models.get(name)
+        try:
+            version = self._store.live_version(name)
+            if serving is None or serving.version != version:
+                newest = self._store.load(name, version)
+                orjson.dumps(newest.info)  # or it would spoil the description of all the models
+                self._warm_up(newest)
+                serving = newest
+                self._metrics.loaded(serving)
+                log.write("model_loaded", {"model": name, "version": version})
+            self._troubles.pop(name, None)
+        except Exception as error:  # whatever is wrong with one model, the others go on
+            if self._report(name, "model_refused", {"model": name, "reason": str(error)[:MAX_REASON]}):
+                self._metrics.refused(name)
+        return serving

@@ -1,0 +1,192 @@
+"""A worker's one thread for monitoring. Predictions leave counts here and read verdicts, and never wait."""
+
+import atexit
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from paceptron.errors import PaceptronError
+from paceptron.model import Model
+from paceptron.monitoring import drift, location
+from paceptron.monitoring.cached_verdicts import CachedVerdict, Overview
+from paceptron.monitoring.database import Database
+from paceptron.monitoring.drivers import Unavailable
+from paceptron.monitoring.status import Monitor, Status
+from paceptron.monitoring.traffic import Traffic
+from service.runtime.registry import Registry
+from service.telemetry import log
+
+ROUND_SECONDS = 2.0
+BUSY_ROUND_SECONDS = 0.3  # while there are cases left to score
+SCORING_SECONDS = 2.0  # for each version in a round
+REPLY_SECONDS = 0.5  # of scoring, for a caller who waits
+LAST_ROUND_SECONDS = 2.0  # that a worker which is stopping gives to its last counts
+
+ABOUT = {
+    "guarantee_broken": "1 if labels have refuted a promise.",
+    "drifted_groups": "How many features, or shares of answers, have drifted.",
+    "feedback_rows": "Labelled cases that count.",
+    "feedback_not_random": "1 if they are plainly not a random sample of traffic.",
+    "risk_lower": "A lower limit on their error rate.",
+    "risk_upper": "An upper limit on their error rate.",
+    "risk_promised": "The promised bound on the error rate.",
+    "stored_cases": "Labelled cases in the database.",
+    "max_cases": "The most that it may hold of a model.",
+}
+
+
+class Watcher:
+    def __init__(self, registry: Registry, url: str | None) -> None:
+        self._registry = registry
+        self._monitor = Monitor(Database(url)) if url and url != location.OFF else None
+        self.is_on = self._monitor is not None
+        self.traffic = Traffic()
+        self.overview: Overview | None = None  # as last read
+        self._round_trouble: str | None = None
+        self._logged_trouble: str | None = None
+        self._thread: threading.Thread | None = None
+        self._starting, self._stopping = threading.Lock(), threading.Event()
+
+    @property
+    def monitor(self) -> Monitor:
+        if self._monitor is None:
+            raise Unavailable("Monitoring is off: this service has no database. Set PACEPTRON_DATABASE.")
+        return self._monitor
+
+    @property
+    def trouble(self) -> str | None:
+        """What failed in the last round, or else in the last write, whoever made it."""
+        return self._round_trouble or (self._monitor.database.write_trouble if self._monitor else None)
+
+    def start(self) -> None:
+        """For `before_request`, since the app is made before the fork, which no thread or connection survives."""
+        if self._thread is None and self.is_on:
+            with self._starting:
+                if self._thread is None:
+                    self._thread = threading.Thread(target=self._run, name="monitoring", daemon=True)
+                    self._thread.start()
+                    atexit.register(self.stop)
+
+    def stop(self) -> None:
+        self._stopping.set()
+        if self._thread:
+            self._thread.join(LAST_ROUND_SECONDS)
+
+    def is_broken(self, model: Model) -> bool:
+        standing = self.overview and self.overview.standings.get((model.name, model.version))
+        return bool(standing and standing.broken)
+
+    def status(self, model: Model) -> Status:
+        """A candidate is compared with the live version only."""
+        is_live = model.version == self._registry.get(model.name).version
+        status = self.monitor.status(model, self._candidate(model) if is_live else None, REPLY_SECONDS)
+        self._look()
+        return status
+
+    def _candidate(self, live: Model) -> Model | None:
+        with suppress(PaceptronError):  # there is none, or it is damaged
+            return self._registry.get(live.name, "candidate")
+        return None
+
+    def _run(self) -> None:
+        while not self._stopping.wait(self._round()):
+            pass
+        with suppress(Unavailable):
+            self._record_traffic([])
+
+    def _round(self) -> float:
+        """Returns the seconds until the next."""
+        self._log_trouble()  # of a request's write, which may be over by the end of this round
+        troubles: list[str] = []
+        pending: list[int] = []
+        with _noting(troubles):
+            overview = self._look()  # first, so that a new worker knows of a broken promise at once
+            for model in self._behind(overview):
+                with _noting(troubles, but=Unavailable):  # One version's failure must not silence the others.
+                    pending.append(self.monitor.status(model, seconds=SCORING_SECONDS).feedback.pending)
+            if self._record_traffic(troubles) or pending:
+                self._look()
+            if self.monitor.database.write_trouble:
+                self.monitor.database.try_writing()
+        self._round_trouble, busy = next(iter(troubles), None), any(pending)
+        self._log_trouble()
+        return BUSY_ROUND_SECONDS if busy else ROUND_SECONDS
+
+    def _log_trouble(self) -> None:
+        if (trouble := self.trouble) != self._logged_trouble:
+            log.write("monitoring_failed" if trouble else "monitoring_resumed", {"reason": trouble})
+            self._logged_trouble = trouble
+
+    def _look(self) -> Overview:
+        database = self.monitor.database
+        self.overview = Overview.read(database) if database.exists() else Overview()
+        return self.overview
+
+    def _behind(self, overview: Overview) -> Iterator[Model]:
+        """The versions in use whose verdict is older than their feedback."""
+        live = [model for model in self._registry.live().values() if model.name in overview.feeds]
+        in_use = [*live, *filter(None, map(self._candidate, live)), *self.traffic.models()]
+        for key, model in {(model.name, model.version): model for model in in_use}.items():
+            if overview.is_behind(key):
+                yield model
+
+    def _record_traffic(self, troubles: list[str]) -> bool:
+        """Returns whether there was any."""
+        models = self.traffic.models()
+        for model in models:
+            with _noting(troubles, but=Unavailable):
+                drift.record(self.monitor.database, self.traffic, model)
+        return bool(models)
+
+
+@contextmanager
+def _noting(troubles: list[str], but: type[Exception] | tuple[()] = ()) -> Iterator[None]:
+    """Add a failure to `troubles` and go on, unless it is of the kind `but`."""
+    try:
+        yield
+    except but:
+        raise
+    except Unavailable as error:
+        troubles.append(str(error))
+    except Exception as error:  # whose message may quote a feature's value
+        troubles.append(f"Monitoring failed ({type(error).__name__}).")
+
+
+class Gauges(Collector):
+    def __init__(self, registry: Registry, watcher: Watcher, max_cases: int) -> None:
+        self._registry, self._watcher, self._max_cases = registry, watcher, max_cases
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        overview, trouble = self._watcher.overview, self._watcher.trouble
+        if overview or trouble:
+            yield GaugeMetricFamily(
+                "paceptron_monitoring_up", "0 if the database is failing.", int(not trouble)
+            )
+        if not overview:
+            return
+        gauges = {
+            name: GaugeMetricFamily(f"paceptron_{name}", about, labels=["model", "version"])
+            for name, about in ABOUT.items()
+        }
+        for model in self._registry.live().values():
+            for name, value in self._values(model, overview).items():
+                gauges[name].add_metric([model.name, model.version], value)
+        yield from gauges.values()
+
+    def _values(self, model: Model, overview: Overview) -> dict[str, float]:
+        key, feed = (model.name, model.version), overview.feeds.get(model.name)
+        standing = overview.standings.get(key, CachedVerdict())
+        return {
+            "guarantee_broken": standing.broken,
+            "drifted_groups": overview.drifted.get(key, 0),
+            "feedback_rows": standing.rows,
+            "feedback_not_random": standing.not_random,
+            "risk_lower": standing.risk[0],
+            "risk_upper": standing.risk[1],
+            "risk_promised": model.report.guarantee.risk_bound,
+            "stored_cases": feed.cases if feed else 0,
+            "max_cases": self._max_cases,
+        }
