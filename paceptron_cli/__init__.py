@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import paceptron
@@ -66,12 +66,15 @@ def _missing(module: str) -> str:
     return f"This needs {module}, which is not installed. In a container, use the training image."
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(
+    arguments: Sequence[str] | None = None, run: Callable[[argparse.Namespace], int | None] | None = None
+) -> int:
+    """Run a command and return its exit status. A script can give its own `run` for that command's flags."""
     from_environment = os.environ.get("PACEPTRON_MODELS")
     args = parser().parse_args(arguments)
     args.models = getattr(args, "models", Path(from_environment) if from_environment else None)
     try:
-        status: int = args.run(args) or 0
+        status: int = (run or args.run)(args) or 0
         sys.stdout.flush()
     except InvalidInput as error:
         message = error.worded(as_flag)

@@ -78,7 +78,7 @@ def _lines(status: "Status") -> Iterator[str]:
 
 
 def _promises(found: "FeedbackStatus") -> Iterator[str]:
-    from paceptron.monitoring.verdict import at_least, at_most
+    from paceptron.guarantees.findings import at_least, at_most
 
     rows = [("errors", found.errors, found.rows, found.risk, f"<= {at_most(found.promised)}", found.broken)]
     if recall := found.recall:

@@ -13,7 +13,7 @@ from paceptron.model import Model
 from paceptron.model.answers import Record
 from paceptron.model.rows import Block, Input
 from paceptron.readers.files import ReadOptions
-from paceptron.readers.formats import file_input
+from paceptron.readers.formats import file_input, file_of
 from paceptron.scorers.graph import NO_SCORE
 from paceptron.writing import ANSWER_FIELDS, flattened
 from paceptron_cli.arguments import as_flag, with_flags
@@ -40,7 +40,7 @@ class Job:
         self._input: Input | None = None
         self._refusal: Record = {}
         try:
-            self._input = file_input(file.open, model.schema, OFFLINE, reading=wishes.reading)
+            self._input = file_input(file_of(file.open, OFFLINE, wishes.reading), model.schema)
         except PaceptronError as error:
             self._refusal = self._refused(error)
         self.is_picture = self._input is not None and self._input.is_picture

@@ -21,6 +21,8 @@ def print_release(release: "Release", assumptions: bool = True) -> None:
     state = "is the candidate" if release.staged else "is live"
     lines = [*_scores(report), *_promises(report.guarantee), *_method(report), *_against_previous(release)]
     lines += [f"warning: {with_flags(warning)}" for warning in _warnings(report)]
+    if release.previous and release.previous.is_shipped and not (model.is_shipped or release.staged):
+        lines.append(f"warning: this is served in place of the shipped {model.name}.")
     if report.notice:
         lines.append(f"note: {report.notice}")
     if routine := len(set(report.notes) - set(report.warnings)):
@@ -83,10 +85,10 @@ def _against_previous(release: "Release") -> Iterator[str]:
     if previous:
         role = "live version" if release.staged else "replaces"
         yield f"{role:<21}{previous.version}, whose test score was {previous.report.test_score:.4f}"
-    if previous and (rivalry := release.rivalry):
-        scores = f"{rivalry.new_accuracy:.4f} against its {rivalry.old_accuracy:.4f}"
+    if previous and (both := release.side_by_side):
+        scores = f"{both.new_accuracy:.4f} against its {both.old_accuracy:.4f}"
         unsure = "" if previous.knows_its_rows else ", which it may have been fitted on"
-        yield f"side by side         {scores}, on {rivalry.comparison.rows} held-out rows{unsure}"
+        yield f"side by side         {scores}, on {both.comparison.rows} held-out rows{unsure}"
     if previous and release.looks_worse:
         yield f"warning: this version scores worse than {previous.version} did, by more than chance explains."
     if release.staged:

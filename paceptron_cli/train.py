@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from paceptron.errors import SettingError
 from paceptron_cli.arguments import (
@@ -22,6 +23,10 @@ from paceptron_cli.arguments import (
 )
 from paceptron_cli.sources import SHIPPED, source
 from paceptron_cli.summary import print_assumptions, print_release
+
+if TYPE_CHECKING:
+    from paceptron.learning.recipe import Recipe
+    from paceptron.model.rows import Dataset
 
 EXAMPLE = """paceptron train churn --data customers.csv --target churned
 paceptron train fraud --data 2025.csv --data 2026.csv --target fraud --time paid_at --recall yes=0.9 --stage"""
@@ -61,40 +66,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from paceptron.jobs.train import train_on
+
+    for name, (data, recipe) in sources_of(args).items():
+        with shown_progress(name) as progress:
+            options = keywords(args, "models", "stage", "expect_missing") | choices_of(args)
+            release = train_on(name, data, recipe, progress=progress, **options)
+        print_release(release, assumptions=False)
+    print_assumptions(release.model.report.guarantee.assumptions)
+
+
+def sources_of(args: argparse.Namespace) -> "dict[str, tuple[Dataset, Recipe | None]]":
+    """The rows of each model to train, with its recipe if it is a shipped one."""
     from paceptron.store import check_name
 
     if args.data and len(args.names) != 1:
         raise SettingError("A table trains one model: paceptron train NAME --data FILE --target COLUMN.")
     sources = {name: source(check_name(name), args) for name in args.names or SHIPPED}
-    options = keywords(
-        args,
-        "models",
-        "stage",
-        "algorithm",
-        "held_out",
-        "expect_missing",
-        "recall",
-        "epsilon",
-        "delta",
-        "seed",
-    )
     if args.recall and len(sources) > 1:
         raise SettingError(
             "--recall is for one model. Name it, as in: paceptron train tumor --recall malignant=0.9."
         )
-    for name, (data, recipe) in sources.items():
-        with _progress(name) as progress:
-            release = train_on(
-                name, data, recipe, last_file_held_out=bool(args.test), progress=progress, **options
-            )
-        print_release(release, assumptions=False)
-        if args.data and name in SHIPPED and not release.staged:
-            print(f"  warning: this is served in place of the shipped {name}.")
-    print_assumptions(release.model.report.guarantee.assumptions)
+    return sources
+
+
+def choices_of(args: argparse.Namespace) -> dict[str, Any]:
+    """The flags that say how to split, fit and certify."""
+    return keywords(args, "algorithm", "held_out", "recall", "epsilon", "delta", "seed") | {
+        "last_file_held_out": bool(args.test)
+    }
 
 
 @contextmanager
-def _progress(name: str) -> Iterator[Callable[[str], None]]:
+def shown_progress(name: str) -> Iterator[Callable[[str], None]]:
     """A bar on a terminal, and a line for each step in a log."""
     if not sys.stderr.isatty():
         yield partial(print, f"{name}:", file=sys.stderr)

@@ -4,6 +4,7 @@ import subprocess
 import pytest
 from hypothesis import HealthCheck, settings
 
+from paceptron_cli import main
 from tests.samples import write_orchard
 from tests.server import COMMAND, Client, Server, environment
 
@@ -75,3 +76,21 @@ def orchard_server(tmp_path_factory, orchard_store):
     started = Server(tmp_path_factory.mktemp("server"), "--models", orchard_store)
     yield started
     started.stop()
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs the command in this process, in an empty folder. Gives what it printed, if it exits with `status`."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PACEPTRON_MODELS", raising=False)
+
+    def run(*arguments, status=0):
+        try:
+            exited = main(list(map(str, arguments)))
+        except SystemExit as leaving:
+            exited = leaving.code
+        printed = capsys.readouterr()
+        assert exited == status, printed.out + printed.err
+        return printed.out + printed.err
+
+    return run

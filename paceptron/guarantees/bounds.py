@@ -1,12 +1,14 @@
-"""The inequalities behind the guarantees, as pure functions."""
+"""The inequalities behind the guarantees, as pure functions. The service uses them, so they need no SciPy."""
 
 import math
+from bisect import bisect
+from functools import lru_cache
 
 import numpy as np
-from scipy.stats import beta, binom
 
 from paceptron.arrays import Floats
 
+BISECTIONS = 50
 ASSUMPTIONS = (
     "Future rows are drawn independently from the same population as the held-out rows, with the same mix of "
     "classes, and are measured in the same way.",
@@ -19,8 +21,31 @@ ASSUMPTIONS = (
 )
 
 
+def binomial_cdf(k: int, n: int, p: float) -> float:
+    """The chance of at most k events in n trials. Terms that are too far out to add anything are left out.
+
+    >>> round(binomial_cdf(1, 3, 0.5), 12)
+    0.5
+    """
+    if k >= n or k > n * p + 8 * math.sqrt(n * p) + 30:
+        return 1.0
+    if p >= 1:
+        return 0.0
+    log_last = (
+        math.lgamma(n + 1)
+        - math.lgamma(k + 1)
+        - math.lgamma(n - k + 1)
+        + k * math.log(p)
+        + (n - k) * math.log1p(-p)
+    )
+    counts = np.arange(k, max(0, k - 17 * math.isqrt(k) - 80), -1)
+    log_ratios = np.log(counts / (n - counts + 1) * (1 - p) / p).cumsum()  # of each earlier term to the last
+    return math.exp(log_last) + float(np.exp(log_last + log_ratios).sum())
+
+
+@lru_cache(4096)
 def risk_bound(errors: int, rows: int, delta: float) -> float:
-    """The one-sided Clopper-Pearson limit.
+    """The one-sided limit of Clopper and Pearson (1934).
 
     If the rows are independent draws that the classifier did not depend on, its true risk is at most this,
     with probability 1 - delta.
@@ -28,7 +53,16 @@ def risk_bound(errors: int, rows: int, delta: float) -> float:
     >>> round(risk_bound(4, 143, 0.05), 5)
     0.06286
     """
-    return 1.0 if errors >= rows else float(beta.isf(delta, errors + 1, rows - errors))
+    bound = 1.0
+    for halving in range(1, BISECTIONS + 1):
+        if binomial_cdf(errors, rows, bound - 0.5**halving) <= delta:
+            bound -= 0.5**halving
+    return bound
+
+
+def least_risk(errors: int, rows: int, delta: float) -> float:
+    """The lower Clopper-Pearson limit, under the same conditions."""
+    return 1 - risk_bound(rows - errors, rows, delta)
 
 
 def rows_needed(epsilon: float, delta: float) -> int:
@@ -46,7 +80,7 @@ def misses_allowed(rows: int, epsilon: float, delta: float) -> int:
     >>> misses_allowed(104, 0.05, 0.05)
     1
     """
-    return int(np.count_nonzero(binom.cdf(np.arange(rows), rows, epsilon) <= delta)) - 1
+    return bisect(range(rows), delta, key=lambda misses: binomial_cdf(misses, rows, epsilon)) - 1
 
 
 def set_threshold(
@@ -54,6 +88,7 @@ def set_threshold(
 ) -> tuple[float, float]:
     """A threshold for one class's prediction sets, and the epsilon that it promises.
 
+    This is class-conditional conformal prediction, with a PAC threshold (Vovk, 2012).
     `scores` are those of independent held-out rows of the class. With probability 1 - delta, at most the
     returned epsilon of its future rows score below the threshold (a binomial tolerance limit). That is the
     epsilon asked for, unless there are too few rows for it.

@@ -8,8 +8,16 @@ import numpy as np
 from paceptron.arrays import Floats, Indices
 from paceptron.errors import InvalidInput, quoted
 from paceptron.guarantees import figures
-from paceptron.guarantees.bounds import ASSUMPTIONS, misses_allowed, risk_bound, rows_needed, set_threshold
+from paceptron.guarantees.bounds import (
+    ASSUMPTIONS,
+    least_risk,
+    misses_allowed,
+    risk_bound,
+    rows_needed,
+    set_threshold,
+)
 from paceptron.guarantees.independence import Sample
+from paceptron.guarantees.outcomes import outcomes_of, wrong
 from paceptron.guarantees.promises import Promises, Recall
 from paceptron.model.decision import Rule, log_softmax, top_class
 from paceptron.model.report import Guarantee, Measurements, RecallPromise, Shortfall
@@ -52,11 +60,12 @@ def certify(held_out: HeldOut, temperature: float, promises: Promises) -> Certif
         least = min(trigger(recall, log_p[rows], y[rows], promises.delta) for rows in independent)
         rule = replace(rule, favoured=np.array([recall.index]), trigger=np.array([least - ROUNDING]))
 
-    predicted = rule.predicted(held_out.scores)
-    counted = [sample.worst_case(predicted != y) for sample in held_out.samples]
-    bounds = [_risk_bound(log_p[rows], y[rows], predicted[rows], promises) for rows in counted]
+    outcomes = outcomes_of(rule, held_out.scores, y)
+    counted = [sample.worst_case(wrong(outcomes)) for sample in held_out.samples]
+    bounds = [_risk_bound(log_p[rows], y[rows], outcomes["predicted"][rows], promises) for rows in counted]
     rows = counted[int(np.argmax(bounds))]
-    log_p, y, predicted = log_p[rows], y[rows], predicted[rows]
+    log_p, y, outcomes = log_p[rows], y[rows], outcomes[rows]
+    predicted = outcomes["predicted"]
     matrix = figures.confusion_matrix(y, predicted, len(held_out.classes))
     errors = int(np.count_nonzero(predicted != y))
     measurements = Measurements(
@@ -71,7 +80,7 @@ def certify(held_out: HeldOut, temperature: float, promises: Promises) -> Certif
         ),
         auc=figures.auc(log_p, y),
         balanced_accuracy=figures.balanced_accuracy(matrix),
-        single_label_share=float(np.mean(rule.members(log_p, predicted).sum(axis=1) == 1)),
+        single_label_share=float(np.mean(~outcomes["several"])),
         guarantee=_guarantee(
             held_out, promises, max(bounds), epsilons, _recall_promise(held_out, promises, rule, matrix)
         ),
@@ -183,5 +192,5 @@ def favoured_risk_bound(recall: Recall, log_p: Floats, y: Indices, predicted: In
     below = max(0, misses_allowed(n_own, 1 - recall.share, delta))
     missed_plainly = int(np.count_nonzero(top_class(log_p[own]) != recall.index))
     misses = risk_bound(min(below, missed_plainly), n_own, delta / 8)
-    shares = 1 - risk_bound(n_others, len(y), delta / 8), risk_bound(n_own, len(y), delta / 8)
+    shares = least_risk(n_own, len(y), delta / 8), risk_bound(n_own, len(y), delta / 8)
     return max(share * misses + (1 - share) * others for share in shares)

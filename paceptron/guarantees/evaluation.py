@@ -1,19 +1,33 @@
 """How a model does on a user's labelled rows: the way to check its guarantee on their own population."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from paceptron.arrays import Mask
 from paceptron.errors import quoted
 from paceptron.guarantees import figures
-from paceptron.guarantees.bounds import risk_bound
+from paceptron.guarantees.bounds import least_risk, risk_bound
 from paceptron.guarantees.certify import both_readings
+from paceptron.guarantees.findings import ClassFindings, Finding, Findings
 from paceptron.guarantees.independence import FreshRows, Sample, assumptions_of, repeated_ids
+from paceptron.guarantees.outcomes import (
+    Outcomes,
+    Promise,
+    breakable,
+    classes_of,
+    outcomes_of,
+    promises_of,
+    wrong,
+)
 from paceptron.model import Model
+from paceptron.model.rows import Matrix
+from paceptron.model.schema import Label
 
+BROKEN = {
+    "risk": "Answers are wrong more often than promised",
+    "set": "Sets miss {} more often than promised",
+    "recall": "{} is found less often than promised",
+}
 FRESH_ROWS = (
     "This file's rows are the held-out rows here. If the model was trained or chosen on any of them, the "
     "bounds are void and the accuracy is too high. "
@@ -25,112 +39,99 @@ NOTICED = (
 NOT_NOTICED = "This version keeps no record of its rows, so that cannot be told from the file."
 
 
-@dataclass(frozen=True, eq=False)
-class Promise:
-    """A promise of the model, as a limit on how often some rows fail."""
+def measure(model: Model, fresh: FreshRows, delta: float) -> tuple[dict[str, Any], Findings]:
+    """The figures that `paceptron evaluate` prints, and the tests behind them in the form that /evaluate gives.
 
-    broken: str  # what to say if it is
-    limit: float
-    concerns: Mask
-    fails: Mask
+    Shares are of all rows. The bounds are of those that count, and never below what all rows show.
+    """
+    data, classes = fresh.data, fresh.data.schema.classes  # the model's, and then any that it lacks
+    scores, y = model.scores(data.X), classes_of(model, data.labels)
+    outcomes = outcomes_of(model.rule, scores, y)
+    errors, matrix = wrong(outcomes), figures.confusion_matrix(data.y, outcomes["predicted"], len(classes))
 
-    def counts(self, sample: Sample) -> tuple[int, int]:
-        rows = sample.worst_case(self.fails)
-        concerned = rows[self.concerns[rows]]
-        return int(self.fails[concerned].sum()), len(concerned)
-
-    def bounds(self, samples: list[Sample], delta: float) -> list[float]:
-        return [risk_bound(*self.counts(sample), delta) for sample in samples]
-
-
-def measure(model: Model, evidence: FreshRows, delta: float) -> dict[str, Any]:
-    """Shares are of all rows. The bounds are of those that count, and never below what all rows show."""
-    data, classes = evidence.data, model.schema.classes
-    y, everything = data.y, np.ones(len(data.y), bool)
-    scores = model.scores(data.X)
-    log_p, predicted = model.rule.log_probabilities(scores), model.rule.predicted(scores)
-    members = model.rule.members(log_p, predicted)
-    wrong, missed = predicted != y, ~members[np.arange(len(y)), y]
-    matrix = figures.confusion_matrix(y, predicted, len(classes))
-
-    guarantee = model.report.guarantee
-    risk = Promise("Answers are wrong more often than promised", guarantee.risk_bound, everything, wrong)
-    sets = [
-        Promise(
-            f"Sets miss {quoted(label)} more often than promised",
-            guarantee.epsilon[str(label)],
-            y == index,
-            missed,
-        )
-        for index, label in enumerate(classes)
-    ]
-    promises = [risk, *sets]
-    if recall := guarantee.recall:
-        broken = f"{quoted(recall.label)} is found less often than promised"
-        promises.append(Promise(broken, 1 - recall.at_least, y == classes.index(recall.label), wrong))
-    refuted = list(_refutations(promises, evidence.samples, delta))
-
-    samples = [*evidence.samples, Sample(np.arange(len(y)), "every row", independent=False)]
-    bounds = risk.bounds(samples, delta)
-    bound_errors, bound_rows = risk.counts(samples[int(np.argmax(bounds))])
-    warnings = [*both_readings(evidence.samples, bounds[:-1]), *figures.neglected_classes(matrix, classes)]
+    promises, samples = promises_of(model), fresh.samples
+    tests = [_test(promise, outcomes, samples, delta, delta / breakable(promises)) for promise in promises]
+    found = Findings.of(model, [finding for finding, _ in tests], int(fresh.overlap.fitted.sum()))
+    refuted = [_refutation(finding.promise, rate, classes) for finding, rate in tests if finding.broken]
+    bounds = [risk_bound(*_counts(promises[0], outcomes, sample), delta) for sample in samples]
+    warnings = [*both_readings(samples, bounds), *figures.neglected_classes(matrix, classes)]
     recalls = figures.shares_by_class(classes, matrix.diagonal(), matrix.sum(axis=1))
-    return {
+    report = {
         "model": model.name,
         "version": model.version,
         "notice": model.report.notice,
         "rows": len(y),
         "bad_rows": data.bad_rows,
-        "fitted_rows": int(evidence.overlap.fitted.sum()),
-        "errors": int(wrong.sum()),
-        "accuracy": float(1 - wrong.mean()),
+        "fitted_rows": found.fitted_on,
+        "errors": int(errors.sum()),
+        "accuracy": float(1 - errors.mean()),
         "balanced_accuracy": figures.balanced_accuracy(matrix),
-        "auc": figures.auc(log_p, y),
+        "auc": figures.auc(model.rule.log_probabilities(scores), y),
         "delta": delta,
-        "risk_bound": max(bounds),
-        "bound_rows": bound_rows,
-        "bound_errors": bound_errors,
-        "promised_risk": guarantee.risk_bound,
+        "risk_bound": found.risk[1],
+        "bound_rows": found.rows,
+        "bound_errors": found.errors,
+        "promised_risk": found.promised,
         "caveats": repeated_ids(data, model.report.group),
         "refuted": refuted,
-        "coverage": float(1 - missed.mean()),
-        "single_label_share": float(np.mean(members.sum(axis=1) == 1)),
-        "warned_rows": sum(len(answers.warnings) for _, answers in model.answer(data.X)),
+        "coverage": float(outcomes["in_set"].mean()),
+        "single_label_share": float(np.mean(~outcomes["several"])),
+        "warned_rows": sum(len(answers.warnings) for _, answers in model.answer(Matrix(data.X))),
         "classes": list(classes),
         "confusion_matrix": matrix.tolist(),
         "by_class": {
-            label: {"rows": int(promise.concerns.sum()), "recall": share} | _coverage(promise, samples, delta)
-            for (label, share), promise in zip(recalls.items(), sets, strict=True)
+            label: _class_figures(outcomes[y == index], recalls[label], sets)
+            for index, (label, sets) in enumerate(found.by_class.items())
         },
-        "notes": [*evidence.warnings, *warnings, *refuted],
+        "notes": [*fresh.warnings, *warnings, *refuted],
         "assumptions": [
             FRESH_ROWS + (NOTICED if model.knows_its_rows else NOT_NOTICED),
             *assumptions_of(data),
         ],
     }
+    return report, found
 
 
-def _refutations(promises: list[Promise], samples: list[Sample], delta: float) -> Iterator[str]:
-    """Delta is divided among the promises, so that a sound model is refuted with probability at most delta.
+def _counts(promise: Promise, outcomes: Outcomes, sample: Sample) -> tuple[int, int]:
+    """The failures among the sample's rows that the promise concerns, and the number of those rows."""
+    counted = outcomes[sample.worst_case(promise.fails(outcomes))]
+    concerned = counted[promise.concerns(counted)]
+    return int(promise.fails(concerned).sum()), len(concerned)
 
-    Repeated rows are taken for separate cases. Merging them would refute a model that is right on common rows.
+
+def _test(
+    promise: Promise, outcomes: Outcomes, samples: list[Sample], delta: float, level: float
+) -> tuple[Finding, float]:
+    """One look at a promise, and the rate of failure in the rows that may refute it at this `level`.
+
+    The upper limit is the highest that any way of counting gives. To refute, repeated rows are taken for separate
+    cases, since merging them would refute a model that is right on the common rows.
     """
-    sample = [sample for sample in samples if sample.refutes][-1]
-    promises = [promise for promise in promises if promise.limit < 1]
-    for promise in promises:
-        failures, rows = promise.counts(sample)
-        least_rate = 1 - risk_bound(rows - failures, rows, delta / len(promises))
-        if least_rate > promise.limit:
-            yield (
-                f"{promise.broken}: on {failures / rows:.4f} of the rows against {promise.limit:.4f}, which chance "
-                "does not explain. Check the labels, or certify or train on such rows."
-            )
+    every_row = Sample(np.arange(len(outcomes)), "every row")
+    counts = [_counts(promise, outcomes, sample) for sample in (*samples, every_row)]
+    failures, rows = max(counts, key=lambda count: risk_bound(*count, delta))
+    refuting = [count for count, sample in zip(counts, samples, strict=False) if sample.refutes][-1]
+    limits = [
+        min(least_risk(*count, delta) for count in (refuting, (failures, rows))),
+        risk_bound(failures, rows, delta),
+    ]
+    broken = least_risk(*refuting, level) > promise.limit
+    return Finding(promise, rows, failures, limits, broken), refuting[0] / max(refuting[1], 1)
 
 
-def _coverage(promise: Promise, samples: list[Sample], delta: float) -> dict[str, float | None]:
-    has_rows = promise.concerns.any()
+def _refutation(promise: Promise, rate: float, classes: tuple[Label, ...]) -> str:
+    broken = BROKEN[promise.kind].format(quoted(classes[promise.index or 0]))
+    return (
+        f"{broken}: on {rate:.4f} of the rows against {promise.limit:.4f}, which chance does not explain. "
+        "Check the labels, or certify or train on such rows."
+    )
+
+
+def _class_figures(own: Outcomes, recall: float | None, sets: ClassFindings) -> dict[str, float | None]:
     return {
-        "coverage": float(1 - promise.fails[promise.concerns].mean()) if has_rows else None,
-        "coverage_bound": 1 - max(promise.bounds(samples, delta)) if has_rows else None,
-        "promised_coverage": 1 - promise.limit,
+        "rows": len(own),
+        "recall": recall,
+        "coverage": float(own["in_set"].mean()) if len(own) else None,
+        "coverage_bound": 1 - sets.miss_rate[1] if len(own) else None,
+        "promised_coverage": 1 - sets.promised,
     }

@@ -31,13 +31,13 @@ def balanced_accuracy(matrix: Indices) -> float:
 def auc(log_p: Floats, y: Indices) -> float | None:
     """How often a class's own row outscores another row, a tie being half. The mean of the classes with rows."""
     areas = []
-    for index in np.unique(y):
+    for index in np.unique(y[y >= 0]):
         own, others = log_p[y == index, index], np.sort(log_p[y != index, index])
         if not len(others):
             return None
         beaten = np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")
         areas.append(beaten.mean() / 2 / len(others))
-    return float(np.mean(areas))
+    return float(np.mean(areas)) if areas else None
 
 
 def calibration_error(confidence: Floats, right: Mask) -> float:

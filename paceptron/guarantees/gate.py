@@ -1,4 +1,7 @@
-"""Whether a candidate may replace the live version: a paired test that holds however often it is read."""
+"""Whether a candidate may replace the live version: a paired test that holds however often it is read.
+
+It is a sequential test of non-inferiority, by betting on a bounded mean (Waudby-Smith and Ramdas, 2024).
+"""
 
 import math
 from dataclasses import dataclass
@@ -6,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from paceptron.arrays import Mask
+from paceptron.guarantees.outcomes import Outcomes, wrong
 
 Verdict = Literal["no_worse", "worse", "undecided"]
 
@@ -26,21 +29,21 @@ class PairedComparison:
     )
 
     @classmethod
-    def of(cls, candidate_right: Mask, live_right: Mask) -> "PairedComparison":
-        wins, losses = candidate_right & ~live_right, live_right & ~candidate_right
+    def of(cls, candidate: Outcomes, live: Outcomes) -> "PairedComparison":
+        wins, losses = wrong(live) & ~wrong(candidate), wrong(candidate) & ~wrong(live)
         return cls(len(wins), int(wins.sum()), int(losses.sum()))
 
     def log_evidence(self, margin: float) -> float:
-        """Against the claim that the candidate's error is over the live one's by `margin` or more.
+        """The log of the e-value against the claim that the candidate's error is higher by `margin` or more.
 
-        We stake a share of our wealth on each row, and are paid `margin`, plus 1 for a win or minus 1 for a
-        loss. Under the claim that game is at best fair, so by Ville's inequality the wealth ever reaches
-        1 / delta with probability at most delta.
+        Each row multiplies it by 1 + bet * (margin + d), where d is 1 for a win, -1 for a loss and 0 for a tie.
+        Under the claim that has a mean of at most 1, so by Ville's inequality the e-value ever reaches 1 / delta
+        with probability at most delta.
 
-        >>> round(math.exp(Comparison(100, wins=15, losses=3).log_evidence(margin=0)), 4)
+        >>> round(math.exp(PairedComparison(100, wins=15, losses=3).log_evidence(margin=0)), 4)
         28.2045
         """
-        return self._log_wealth(win=margin + 1, loss=margin - 1, tie=margin)
+        return self._log_e_value(win=margin + 1, loss=margin - 1, tie=margin)
 
     def verdict(self, margin: float, delta: float) -> Verdict:
         """`no_worse` and `worse` are each wrong with probability at most delta."""
@@ -48,11 +51,11 @@ class PairedComparison:
         if self.log_evidence(margin) >= enough:
             return "no_worse"
         # The opposite bet, scaled so that a row never costs more than the stake.
-        against = self._log_wealth(win=-1, loss=(1 - margin) / (1 + margin), tie=-margin / (1 + margin))
+        against = self._log_e_value(win=-1, loss=(1 - margin) / (1 + margin), tie=-margin / (1 + margin))
         return "worse" if against >= enough and not self.is_worst_case else "undecided"
 
-    def _log_wealth(self, win: float, loss: float, tie: float) -> float:
-        """The mean wealth of gamblers who each stake one of `BETS`, given what each kind of row pays."""
+    def _log_e_value(self, win: float, loss: float, tie: float) -> float:
+        """The e-value is the mean over `BETS`, given what each kind of row pays."""
         counts = np.array([self.wins, self.losses, self.rows - self.wins - self.losses])
         by_bet = np.log1p(np.outer(BETS, [win, loss, tie])) @ counts
         return float(np.logaddexp.reduce(by_bet)) - math.log(len(BETS))

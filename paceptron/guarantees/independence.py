@@ -11,6 +11,7 @@ import numpy as np
 from paceptron.arrays import Floats, Indices, Mask
 from paceptron.errors import listed, quoted
 from paceptron.guarantees.bounds import ASSUMPTIONS
+from paceptron.model import Model
 from paceptron.model.cells import case_id
 from paceptron.model.fitted import Overlap, earlier_equals, row_hashes
 from paceptron.model.rows import Dataset
@@ -54,6 +55,8 @@ class Sample:
 
 @dataclass(frozen=True, eq=False)
 class Independence:
+    """What a table shows of which of its rows are separate cases."""
+
     distinct: Mask  # the rows that count if the doubtful repeats are copies
     separate: Mask  # the rows that count if they are separate cases
     groups: Indices | None
@@ -135,6 +138,8 @@ def _repeats_by_chance(table: Floats, y: Indices, n_distinct: int) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class FreshRows:
+    """A user's labelled rows as evidence about a stored version: which count, and what is odd about them."""
+
     data: Dataset
     cases: Independence
     overlap: Overlap
@@ -143,6 +148,23 @@ class FreshRows:
     @property
     def samples(self) -> list[Sample]:
         return fresh_samples(self.cases, self.overlap)
+
+
+def fresh_rows(model: Model, rows: Dataset) -> FreshRows:
+    cases, overlap = independence_of(rows), model.overlap(rows.X, rows.labels, rows.ids)
+    warnings = [*rows.warnings, *cases.notes]
+    if (fitted := overlap.fitted).any():
+        warnings.append(
+            f"Version {model.version} was fitted on {fitted.sum():,} of these {len(fitted):,} rows. "
+            "It is too easily right on those, so they count in no bound or test."
+        )
+    if overlap.doubtful.any():
+        warnings.append(
+            f"Version {model.version} was fitted on some of {overlap.doubtful.sum():,} rows that cannot be told from "
+            "new cases with the same features. Each counts only where it is against the version, which keeps the "
+            "bounds true but makes them loose. For tight ones, give only rows that it never saw."
+        )
+    return FreshRows(rows, cases, overlap, warnings)
 
 
 def fresh_samples(cases: Independence, overlap: Overlap) -> list[Sample]:

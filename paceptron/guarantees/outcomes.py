@@ -1,21 +1,27 @@
-"""How one version does on labelled cases."""
+"""How a version does on labelled rows, and its promises as limits on how often those rows fail.
 
-from typing import Any
+Certifying, evaluating, the gate and monitoring all score labelled rows here.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paceptron.arrays import Floats, Indices
+from paceptron.arrays import Floats, Indices, Mask
 from paceptron.model import Model
-from paceptron.model.fitted import Ids, Overlap
+from paceptron.model.decision import Rule
+from paceptron.readers.labels import class_index
 
 UNREADABLE, FITTED_ON, COUNTED = range(3)
 NO_CLASS = -1  # a label that the version has no class for, and so gets wrong
-
+# The monitoring database stores these bytes, so a change here needs a new schema version there.
 OUTCOME = np.dtype(
     [
-        ("block", "<u4"),
-        ("use", "u1"),  # UNREADABLE, FITTED_ON or COUNTED; the other fields are of counted cases only
+        ("block", "<u4"),  # the request that brought a stored case
+        ("use", "u1"),  # of a stored case: UNREADABLE, FITTED_ON or COUNTED
         ("label", "<i2"),
         ("predicted", "<i2"),
         ("in_set", "?"),
@@ -25,24 +31,59 @@ OUTCOME = np.dtype(
 )
 Outcomes = NDArray[Any]
 
-ROWS_AT_ONCE = 2048
 
-
-def outcomes_of(model: Model, X: Floats, y: Indices, ids: Ids | None = None) -> Outcomes:
-    """Of valid rows, as one block.
-
-    Where fitted rows cannot be told from new cases among them, none counts, since any choice would be biased.
-    """
-    outcomes = np.zeros(len(X), OUTCOME)
-    outcomes["block"], outcomes["label"] = 1, y
-    overlap = model.fitted.among(model.schema, X, y, ids) if model.fitted else Overlap.none(len(X))
-    outcomes["use"] = np.where(overlap.fitted | overlap.doubtful.any(), FITTED_ON, COUNTED)
-    for start in range(0, len(X), ROWS_AT_ONCE):
-        part, scores = outcomes[start : start + ROWS_AT_ONCE], model.scores(X[start : start + ROWS_AT_ONCE])
-        log_p, predicted = model.rule.log_probabilities(scores), model.rule.predicted(scores)
-        members, rows = model.rule.members(log_p, predicted), np.arange(len(part))
-        part["predicted"] = predicted
-        part["in_set"] = members[rows, part["label"]] & (part["label"] != NO_CLASS)
-        part["several"] = members.sum(axis=1) > 1
-        part["doubt"] = -np.expm1(log_p[rows, predicted])
+def outcomes_of(rule: Rule, scores: Floats, y: Indices) -> Outcomes:
+    """What the rule makes of each row's scores, beside its label. `y` indexes the classes, or is `NO_CLASS`."""
+    log_p, predicted, rows = rule.log_probabilities(scores), rule.predicted(scores), np.arange(len(y))
+    members = rule.members(log_p, predicted)
+    outcomes = np.zeros(len(y), OUTCOME)
+    outcomes["use"], outcomes["label"], outcomes["predicted"] = COUNTED, y, predicted
+    outcomes["in_set"] = members[rows, y] & (y != NO_CLASS)
+    outcomes["several"] = members.sum(axis=1) > 1
+    outcomes["doubt"] = -np.expm1(log_p[rows, predicted])
     return outcomes
+
+
+def classes_of(model: Model, labels: Sequence[str]) -> Indices:
+    """Labels as this version's classes. They come as text, since they may have been read for another version."""
+    found = {label: class_index(label, model.schema) for label in set(labels)}
+    return np.array([NO_CLASS if found[label] is None else found[label] for label in labels], np.intp)
+
+
+def scored(model: Model, X: Floats, labels: Sequence[str]) -> Outcomes:
+    return outcomes_of(model.rule, model.scores(X), classes_of(model, labels))
+
+
+def wrong(outcomes: Outcomes) -> Mask:
+    mistaken: Mask = outcomes["predicted"] != outcomes["label"]
+    return mistaken
+
+
+@dataclass(frozen=True)
+class Promise:
+    """That at most `limit` of some rows fail. Both `evaluate` and monitoring test each one that a version made."""
+
+    kind: Literal["risk", "set", "recall"]
+    limit: float
+    index: int | None = None  # of the class whose rows it concerns; None is all rows
+
+    def concerns(self, outcomes: Outcomes) -> Mask:
+        return np.ones(len(outcomes), bool) if self.index is None else outcomes["label"] == self.index
+
+    def fails(self, outcomes: Outcomes) -> Mask:
+        return ~outcomes["in_set"] if self.kind == "set" else wrong(outcomes)
+
+
+def promises_of(model: Model) -> list[Promise]:
+    """The bound on the risk, then one for each class's prediction sets, then any promised recall."""
+    guarantee, classes = model.report.guarantee, model.schema.classes
+    promises = [Promise("risk", guarantee.risk_bound)]
+    promises += [Promise("set", guarantee.epsilon[str(label)], index) for index, label in enumerate(classes)]
+    if recall := guarantee.recall:
+        promises.append(Promise("recall", 1 - recall.at_least, classes.index(recall.label)))
+    return promises
+
+
+def breakable(promises: Sequence[Promise]) -> int:
+    """How many tests share delta (Bonferroni's correction). A limit of 1 cannot be broken, and takes no share."""
+    return max(1, sum(promise.limit < 1 for promise in promises))

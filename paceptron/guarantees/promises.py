@@ -7,6 +7,7 @@ from paceptron.errors import SettingError, listed, quoted
 from paceptron.model.schema import Label, Schema
 from paceptron.readers.labels import parse_meanings
 
+DEFAULT_DELTA = 0.05
 # {"fraud": 0.9}, or as on the command line, "fraud=0.9".
 RecallOption = Mapping[Label, float] | Sequence[str] | str | None
 

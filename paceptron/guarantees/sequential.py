@@ -1,8 +1,9 @@
-"""Tests of a rate that hold however often they are read.
+"""E-processes and confidence sequences for a rate: tests and limits that hold however often they are read.
 
-A gambler bets that events come more often than at the rate p. While they do not, the game is at best fair, and
-by Ville's inequality the wealth ever reaches 1 / delta with probability at most delta. Wealth is kept in
-logarithms, with an entry for each of `BETS` on the last axis.
+The e-process is a mixture of likelihood ratios (Robbins, 1970; Howard, Ramdas, McAuliffe and Sekhon, 2021). Each is a
+bet that events come more often than at the rate p. While they do not, it is a supermartingale, and by Ville's
+inequality it ever reaches 1 / delta with probability at most delta. `log_e` is the logarithm of each ratio so far,
+with an entry for each of `BETS` on the last axis.
 """
 
 import math
@@ -17,16 +18,16 @@ BISECTIONS = 30
 
 
 def log_e_factor(events: ArrayLike, rows: ArrayLike, rate: ArrayLike) -> Floats:
-    """What each bet multiplies its wealth by. An event may also be a part of one, from 0 to 1."""
+    """The log of what these rows multiply each ratio by. An event may also be a part of one, from 0 to 1."""
     k, n, p = (np.asarray(value, float)[..., None] for value in (events, rows, rate))
     gain: Floats = BETS * k - n * np.log1p(p * np.expm1(BETS))
     return gain
 
 
-def e_value(log_wealth: Floats) -> Floats:
+def e_value(log_e: Floats) -> Floats:
     """The mean over the bets. It stops rising far above any threshold, so as not to overflow."""
-    wealth: Floats = np.exp(np.minimum(log_wealth, 600)).mean(axis=-1)
-    return wealth
+    result: Floats = np.exp(np.minimum(log_e, 600)).mean(axis=-1)
+    return result
 
 
 def lower(events: ArrayLike, rows: ArrayLike, delta: float) -> Floats:
@@ -38,7 +39,7 @@ def lower(events: ArrayLike, rows: ArrayLike, delta: float) -> Floats:
 
 
 def interval(events: ArrayLike, rows: ArrayLike, delta: float) -> Floats:
-    """Lower and upper limits, on the last axis. Each side spends delta.
+    """A confidence sequence: lower and upper limits, on the last axis. Each side spends delta.
 
     >>> interval(30, 1000, 0.05).round(6).tolist()
     [0.015937, 0.049519]
@@ -52,26 +53,27 @@ def no_evidence(*shape: int) -> Floats:
 
 
 def log_start_weight(block: ArrayLike) -> Floats:
-    """The new money put in before a block, counting from 1. Over all blocks it adds up to 1.
+    """The weight of a fresh e-process that starts at this block, counting from 1. The weights add up to 1.
 
-    It is there to catch a late change, by when the earlier money has long been lost.
+    A late change is caught by those that start near it, since the earlier ones have fallen to nothing by then.
+    This is the e-detector of Shin, Ramdas and Rinaldo (2023), weighted so that it bounds the chance of any alarm.
     """
     here, after = np.sqrt(block), np.sqrt(np.add(block, 1))
-    stake: Floats = -np.log(here * after * (here + after))  # 1 / here - 1 / after, without the cancellation
-    return stake
+    weight: Floats = -np.log(here * after * (here + after))  # 1 / here - 1 / after, without the cancellation
+    return weight
 
 
-def after_block(log_wealth: Floats, block: int, events: ArrayLike, rows: int, rate: ArrayLike) -> Floats:
-    """The wealth of any number of tests after one more block."""
-    wealth: Floats = np.logaddexp(log_wealth, log_start_weight(block)) + log_e_factor(events, rows, rate)
-    return wealth
+def after_block(log_e: Floats, block: int, events: ArrayLike, rows: int, rate: ArrayLike) -> Floats:
+    """The `log_e` of any number of tests after one more block."""
+    result: Floats = np.logaddexp(log_e, log_start_weight(block)) + log_e_factor(events, rows, rate)
+    return result
 
 
-def after_blocks(log_wealth: Floats, first_block: int, events: Floats, rows: Floats, rate: float) -> Floats:
-    """The wealth of one test after each of some blocks, (n_blocks, n_bets): `after_block`, unrolled."""
+def after_blocks(log_e: Floats, first_block: int, events: Floats, rows: Floats, rate: float) -> Floats:
+    """The `log_e` of one test after each of some blocks, (n_blocks, n_bets): `after_block`, unrolled."""
     gains = log_e_factor(events, rows, rate)
     gained = gains.cumsum(axis=0)
-    stakes = log_start_weight(np.arange(first_block, first_block + len(gains)))[:, None] - (gained - gains)
-    stakes[0] = np.logaddexp(stakes[0], log_wealth)
-    wealth: Floats = gained + np.logaddexp.accumulate(stakes, axis=0)
-    return wealth
+    weights = log_start_weight(np.arange(first_block, first_block + len(gains)))[:, None] - (gained - gains)
+    weights[0] = np.logaddexp(weights[0], log_e)
+    result: Floats = gained + np.logaddexp.accumulate(weights, axis=0)
+    return result

@@ -8,7 +8,7 @@ from paceptron.guarantees.certify import HeldOut
 from paceptron.guarantees.certify import certify as certificate_for
 from paceptron.guarantees.independence import assumptions_of, repeated_ids
 from paceptron.guarantees.promises import Promises, RecallOption, parse_recall
-from paceptron.jobs.evaluate import read_evidence
+from paceptron.jobs.evaluate import read_fresh_rows
 from paceptron.jobs.release import Release, open_for_release, release
 from paceptron.model import Model
 from paceptron.model.report import now
@@ -42,7 +42,7 @@ def recertify(
     source = Store.for_writing(models)
     old = source.load(name, version)
     promises = Promises(epsilon, delta, parse_recall(recall, old.schema))
-    evidence = read_evidence(old, data, target, **reading)
+    evidence = read_fresh_rows(old, data, target, **reading)
     rows, samples = evidence.data, evidence.samples
     if not all(len(sample.rows) for sample in samples):
         raise InvalidInput(
@@ -79,11 +79,10 @@ def recertify(
         notes=[origin, *warnings, *(f"Of {old.version}: {note}" for note in old.report.notes)],
         warnings=warnings,
     )
-    counted = samples[0].rows
     model = replace(old, rule=certificate.rule, report=report)
     model = replace(model, reference=reference_for(model, None, [rows.X[s.rows] for s in samples], delta))
     estimator = artifact.estimator_in(source.locate(name, old.version))
-    return release(open_for_release(name, models), model, estimator, rows.X[counted], rows.y[counted], stage)
+    return release(open_for_release(name, models), model, estimator, rows, samples[0].rows, stage)
 
 
 def _dropped_recall(old: Model, promises: Promises) -> list[str]:

@@ -1,13 +1,11 @@
 """Importing as a whole job: from a fitted classifier and rows that it never saw, to a stored version."""
 
-import io
 import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import joblib
 import onnx
 from sklearn.pipeline import Pipeline
 
@@ -40,6 +38,7 @@ from paceptron.model.report import Method
 from paceptron.model.rows import Dataset
 from paceptron.readers.files import ReadOptions
 from paceptron.readers.formats import Data
+from paceptron.readers.labelled import LabelOption
 from paceptron.scorers import Scorer, scores_in_blocks
 from paceptron.scorers.graph import Graph
 from paceptron.scorers.shapley import background_of
@@ -68,7 +67,7 @@ def imported(
     *,
     group: str | int | None = None,
     ignore: str | Sequence[str] = (),
-    label: str | Sequence[str] = (),
+    label: LabelOption = (),
     encoding: str | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
@@ -81,7 +80,7 @@ def imported(
         str(target),
         None if group is None else str(group),
         as_list(ignore),
-        as_list(label),
+        label,
         ReadOptions(encoding, sheet, decimal),
     )
     if isinstance(estimator, onnx.ModelProto):
@@ -93,9 +92,7 @@ def imported(
         raise
     if caveat:
         dataset = _warned(dataset, [caveat])
-    pickled = io.BytesIO()
-    joblib.dump(estimator, pickled, compress=3)
-    return adopt(name, scorer, method, dataset, estimator=pickled.getvalue(), **options)
+    return adopt(name, scorer, method, dataset, estimator=trainer.pickled(estimator), **options)
 
 
 def _loaded(estimator: Any) -> tuple[Any, str]:
@@ -181,5 +178,5 @@ def adopt(
     encoder = fit_scaling(data.schema, X, every_category=True).encoder
     temperature = fit_temperature(scores_in_blocks(scorer, X, len(encoder.column)), y, len(y))
     learned = Learned(scorer, temperature, encoder, fit_envelope(encoder(X)), method, None)
-    model = trainer.certified(name, learned, data, sides, options, unlearned=[])
-    return release(store, model, estimator, data.X[sides.counted], data.y[sides.counted], stage)
+    model = trainer.certified(name, learned, data, sides, options)
+    return release(store, model, estimator, data, sides.counted, stage)

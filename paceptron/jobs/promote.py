@@ -6,7 +6,8 @@ from typing import Any
 from paceptron.errors import SettingError, listed, quoted
 from paceptron.guarantees.gate import MARGIN, PairedComparison, Verdict
 from paceptron.guarantees.independence import fresh_samples
-from paceptron.jobs.evaluate import read_evidence
+from paceptron.guarantees.outcomes import scored, wrong
+from paceptron.jobs.evaluate import read_fresh_rows
 from paceptron.model import Model
 from paceptron.monitoring.status import compare_on_feedback
 from paceptron.readers.formats import Data
@@ -87,19 +88,20 @@ def _on_table(
         for model in (live, candidate)
         for alias, label in model.schema.class_aliases.items()
     }
-    right, evidence = [], []
+    outcomes, evidence = [], []
     for model in candidate, live:
         schema = replace(model.schema, classes=classes, class_aliases=dict(aliases))
-        evidence.append(read_evidence(model, data, target, schema=schema, **reading))
-        right.append(model.is_right(evidence[-1].data.X, evidence[-1].data.labels))
+        evidence.append(read_fresh_rows(model, data, target, schema=schema, **reading))
+        outcomes.append(scored(model, evidence[-1].data.X, evidence[-1].data.labels))
     one, other = evidence
     samples = [
         sample for sample in fresh_samples(one.cases, one.overlap | other.overlap) if sample.independent
     ]
-    counted = [sample.worst_case(fails=right[1] & ~right[0]) for sample in samples]
+    counted = [sample.worst_case(fails=wrong(outcomes[0]) & ~wrong(outcomes[1])) for sample in samples]
     comparisons = [
         replace(
-            PairedComparison.of(right[0][rows], right[1][rows]), is_worst_case=sample.doubtful is not None
+            PairedComparison.of(outcomes[0][rows], outcomes[1][rows]),
+            is_worst_case=sample.doubtful is not None,
         )
         for sample, rows in zip(samples, counted, strict=True)
     ]

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paceptron.arrays import Floats, Indices
+from paceptron.arrays import Indices
 from paceptron.errors import StoreError, UnknownModel
-from paceptron.guarantees.bounds import risk_bound
+from paceptron.guarantees.bounds import least_risk
 from paceptron.guarantees.gate import MARGIN, PairedComparison
+from paceptron.guarantees.outcomes import scored, wrong
 from paceptron.model import Model
-from paceptron.model.schema import UNSEEN, Schema
+from paceptron.model.rows import Dataset, coded
+from paceptron.scorers import BLOCK_CELLS
 from paceptron.store import Folder, Store, artifact, check_name, publishing
 
 
@@ -28,22 +30,26 @@ class Release:
     store: Store
     staged: bool
     previous: Model | None  # the version that was live, and still is if this one is staged
-    rivalry: HeldOutComparison | None  # None where the previous version cannot answer any of the rows
+    side_by_side: HeldOutComparison | None  # None where the previous version cannot answer any of the rows
 
     @property
     def looks_worse(self) -> bool:
-        """Side by side, or by their own test scores. On rows with broken labels, only the second can tell."""
+        """Whether it is worse than the previous version, side by side or by their own test scores.
+
+        If the new rows' labels are broken, both versions do badly on them, and only the test scores tell.
+        """
         if self.previous is None:
             return False
         report, delta = self.model.report, self.model.report.guarantee.delta
         if (
             self.previous.knows_its_rows
-            and self.rivalry
-            and self.rivalry.comparison.verdict(MARGIN, delta) == "worse"
+            and self.side_by_side
+            and self.side_by_side.comparison.verdict(MARGIN, delta) == "worse"
         ):
             return True
-        least_risk = 1 - risk_bound(report.n_test - report.test_errors, report.n_test, delta)
-        return least_risk > self.previous.report.guarantee.risk_bound
+        return (
+            least_risk(report.test_errors, report.n_test, delta) > self.previous.report.guarantee.risk_bound
+        )
 
 
 def open_for_release(name: str, models: Folder | None) -> Store:
@@ -55,46 +61,34 @@ def open_for_release(name: str, models: Folder | None) -> Store:
 
 
 def release(
-    store: Store, model: Model, estimator: bytes | None, X: Floats, y: Indices, stage: bool
+    store: Store, model: Model, estimator: bytes | None, data: Dataset, held_out: Indices, stage: bool
 ) -> Release:
-    """`X` and `y` are the model's independent held-out rows."""
+    """Store the model, as the candidate if `stage`. `held_out` are its independent held-out rows in `data`."""
     try:
         previous = store.load(model.name)
     except (UnknownModel, StoreError):  # a damaged version is no reason to keep a new one out
         previous = None
-    rivalry = _rivalry(model, previous, X, y) if previous else None
+    side_by_side = _compared(model, previous, data, held_out) if previous else None
     if stage and previous and previous.version == artifact.pack(model, None)[0]:
-        return Release(previous, store, False, previous, rivalry)  # It is no candidate to replace itself.
+        return Release(
+            previous, store, False, previous, side_by_side
+        )  # It is no candidate to replace itself.
     version = publishing.publish(store, model, estimator, as_candidate=stage)
-    return Release(store.load(model.name, version), store, stage, previous, rivalry)
+    return Release(store.load(model.name, version), store, stage, previous, side_by_side)
 
 
-def _rivalry(new: Model, old: Model, X: Floats, y: Indices) -> HeldOutComparison | None:
-    as_old = _recoded(X, new.schema, old.schema)
-    if as_old is None:
-        return None
-    fair = ~old.perhaps_fitted_on(as_old)
-    fair[[fault.row or 0 for fault in old.schema.faults(as_old, first_row=0)]] = False
+def _compared(new: Model, old: Model, data: Dataset, rows: Indices) -> HeldOutComparison | None:
+    parts = np.array_split(rows, 1 + data.X[rows].size // BLOCK_CELLS)
+    blocks = [coded(old.schema, data.schema.names, list(map(data.values, part.tolist()))) for part in parts]
+    as_old, fair = map(np.concatenate, zip(*blocks, strict=True))
+    labels, ids = np.array(data.labels)[rows], data.ids and [data.ids[row] for row in rows.tolist()]
+    fair &= ~old.overlap(as_old, labels.tolist(), ids).perhaps
     fair[fair] = old.can_score(as_old[fair])
     if not fair.any():
         return None
-    labels = [str(new.schema.classes[index]) for index in y[fair]]
-    new_right, old_right = new.is_right(X[fair], labels), old.is_right(as_old[fair], labels)
-    return HeldOutComparison(
-        PairedComparison.of(new_right, old_right), float(old_right.mean()), float(new_right.mean())
+    of_new, of_old = (
+        scored(new, data.X[rows[fair]], labels[fair].tolist()),
+        scored(old, as_old[fair], labels[fair].tolist()),
     )
-
-
-def _recoded(X: Floats, coded_by: Schema, wanted: Schema) -> Floats | None:
-    """The same rows for another schema. None if they lack one of its features, or hold it as another type."""
-    columns = []
-    for feature in wanted.features:
-        column = coded_by.find(feature.name)
-        if column is None or bool(coded_by.features[column].categories) != bool(feature.categories):
-            return None
-        values = X[:, column]
-        if feature.categories:
-            codes = np.array([*map(feature.code, coded_by.features[column].categories), UNSEEN])
-            values = np.where(np.isnan(values), np.nan, codes[np.nan_to_num(values).astype(int)])
-        columns.append(values)
-    return np.column_stack(columns)
+    accuracies = (float(1 - wrong(outcomes).mean()) for outcomes in (of_old, of_new))
+    return HeldOutComparison(PairedComparison.of(of_new, of_old), *accuracies)

@@ -69,24 +69,36 @@ def train_on(
     *,
     models: Folder | None = None,
     stage: bool = False,
+    expect_missing: ColumnNames = (),
+    progress: Progress = lambda _: None,
+    **choices: Any,
+) -> Release:
+    """Train on rows that have been read, and store the result. `choices` are the keywords of `options_for`."""
+    data = expecting_missing(data, as_list(expect_missing))
+    options, store = options_for(data, recipe, **choices), open_for_release(name, models)
+    trained = trainer.with_theory(trainer.train(name, data, recipe, options, progress), data, options)
+    return release(store, trained.model, trained.pickled(), data, trained.sides.counted, stage)
+
+
+def options_for(
+    data: Dataset,
+    recipe: Recipe | None,
+    *,
     algorithm: str = "auto",
     held_out: float | None = None,
     last_file_held_out: bool = False,
-    expect_missing: ColumnNames = (),
     recall: RecallOption = None,
     epsilon: float = 0.05,
     delta: float = 0.05,
     seed: int = 0,
-    progress: Progress = lambda _: None,
-) -> Release:
+) -> Options:
     """Only the shipped models come with a `recipe`. They keep their split, and stay perceptrons."""
     if algorithm not in ALGORITHMS:
         raise SettingError(
             f"Expected one of {', '.join(ALGORITHMS)}, got {quoted(algorithm)}.",
             advice="Correct {algorithm}.",
         )
-    data = expecting_missing(data, as_list(expect_missing))
-    options = Options(
+    return Options(
         seed=seed,
         classic=algorithm == "classic",
         epsilon=epsilon,
@@ -97,10 +109,6 @@ def train_on(
         last_file_held_out=last_file_held_out,
         stratified=recipe is not None,
     )
-    store = open_for_release(name, models)
-    trained = trainer.with_theory(trainer.train(name, data, recipe, options, progress), data, options)
-    counted = trained.sides.counted
-    return release(store, trained.model, trained.pickled(), data.X[counted], data.y[counted], stage)
 
 
 def as_list(columns: ColumnNames) -> list[str]:

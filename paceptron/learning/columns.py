@@ -13,7 +13,7 @@ from paceptron.arrays import Floats
 from paceptron.errors import Fault, InvalidInput, listed, quoted
 from paceptron.learning.labels import lookalikes, natural_order
 from paceptron.model.cells import MISSING_NUMBER, is_number, split_unit
-from paceptron.model.schema import MAX_MAGNITUDE, Feature
+from paceptron.model.schema import MAX_MAGNITUDE, UNSEEN, Feature
 from paceptron.readers.tables.dates import are_dates
 from paceptron.readers.tables.names import names_an_id, names_an_index, snake_case
 from paceptron.readers.tables.whole import WholeColumn, is_index
@@ -61,6 +61,7 @@ class Kept:
     missing_spellings: set[str]
     notes: list[Note] = field(default_factory=list)
     holds_dates: bool = False
+    cut: dict[int, str] = field(default_factory=dict)  # by row, the categories that were too rare to keep
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,8 @@ def as_categories(column: WholeColumn, most: int) -> Kept | LeftOut:
         notes.append(warning(f"In {name}, {alike} are kept apart: if they mean the same, spell them alike."))
     feature = replace(feature, nullable=len(counts) > most or bool(np.isnan(values).any()))
     missing_spellings = column.missing_spellings(not text for text in column.texts)
-    return Kept(feature, values, len(column) - counts.total(), missing_spellings, notes)
+    cut = {row: column.texts[row] for row in np.flatnonzero(values == UNSEEN).tolist()}
+    return Kept(feature, values, len(column) - counts.total(), missing_spellings, notes, cut=cut)
 
 
 def category_limit(sizes: list[int]) -> int:

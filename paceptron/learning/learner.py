@@ -1,5 +1,6 @@
 """From training rows to a scorer. It never sees a held-out row."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,6 +42,8 @@ class Learned:
     envelope: Envelope
     method: Method
     estimator: Pipeline | None  # the same scorer, for scikit-learn
+    unlearned: Sequence[int] = ()  # the classes that had no training row
+    baseline: tuple[Scorer, int] | None = None  # the classic perceptron, and its passes
 
 
 def accuracy(scorer: Scorer, X: Floats, y: Indices) -> float:

@@ -32,10 +32,9 @@ from paceptron.readers.tables.names import names_an_id, snake_case
 from paceptron.readers.tables.numbers import advising_a_mark
 from paceptron.readers.tables.whole import (
     WholeColumn,
-    group_codes,
+    case_fields,
     names_a_subject,
     only_counts_rows,
-    repeats_subjects,
     times,
 )
 
@@ -108,7 +107,7 @@ def _dataset(stack: Stack, roles: dict[str, set[int]], title: str) -> Dataset:
         *_missing_notes(schema, list(kept.values())),
         *_leak_warnings(schema, X, labels),
     ]
-    id_column = _best_ids(stack, ids)
+    group = next(map(stack.column, roles["group"]), None)
     subjects = (
         index for index in found if index not in roles["group"] and names_a_subject(stack.name(index))
     )
@@ -120,14 +119,16 @@ def _dataset(stack: Stack, roles: dict[str, set[int]], title: str) -> Dataset:
         notes=tuple(note.text for note in notes),
         warnings=tuple(note.text for note in notes if note.is_warning),
         target=stack.name(label_at),
-        ids=[id_column.texts[row] or None for row in labels.rows] if id_column else None,
-        groups=next((group_codes(stack.column(index), labels.rows) for index in roles["group"]), None),
         times=next((times(stack.column(index), labels.rows) for index in roles["time"]), None),
         file_of_row=stack.file_of_row[labels.rows],
-        group_column=next(map(stack.name, roles["group"]), None),
-        id_column=id_column.name if id_column else None,
         date_columns=tuple(stack.name(index) for index, column in found.items() if column.holds_dates),
-        repeated_id_columns=tuple(stack.name(at) for at in subjects if repeats_subjects(stack.column(at))),
+        unseen={
+            (place, feature): column.cut[row]
+            for feature, column in enumerate(kept.values())
+            for place, row in enumerate(labels.rows.tolist() if column.cut else ())
+            if row in column.cut
+        },
+        **case_fields(labels.rows, _best_ids(stack, ids), group, map(stack.column, subjects)),
     )
 
 

@@ -30,7 +30,7 @@ from paceptron.monitoring.reference import reference_for
 from paceptron.scorers import scores_in_blocks
 from paceptron.scorers.perceptron import Perceptron
 
-__all__ = ["Options", "Trained", "certified", "train", "with_theory"]
+__all__ = ["Options", "Trained", "certified", "fit", "train", "with_theory"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,39 +40,44 @@ class Trained:
     sides: Split
 
     def pickled(self) -> bytes:
-        file = io.BytesIO()
-        joblib.dump(self.estimator, file, compress=3)
-        return file.getvalue()
+        return pickled(self.estimator)
+
+
+def pickled(estimator: Any) -> bytes:
+    file = io.BytesIO()
+    joblib.dump(estimator, file, compress=3)
+    return file.getvalue()
 
 
 def train(
     name: str, data: Dataset, recipe: Recipe | None, options: Options, progress: Progress = lambda _: None
 ) -> Trained:
     """Train by `recipe`, or by the one for any table. The model that is measured is the one returned."""
-    schema, sides = data.schema, split(data, options)
-    counted = sides.counted
-    if options.recall:  # which should fail now, not after the fitting
-        check_enough_rows(options.recall, data.y[counted], schema.classes, options.delta)
-    X, y = data.X[sides.train], data.y[sides.train]
+    sides = split(data, options)
+    learned = fit(data, sides, recipe, options, progress)
+    return Trained(certified(name, learned, data, sides, options), learned.estimator, sides)
+
+
+def fit(data: Dataset, sides: Split, recipe: Recipe | None, options: Options, progress: Progress) -> Learned:
+    """A scorer from the training rows alone, with the classic perceptron to compare it with."""
+    schema, X, y = data.schema, data.X[sides.train], data.y[sides.train]
+    if options.recall:  # Too few rows for it should fail now, and not after the fitting.
+        check_enough_rows(options.recall, data.y[sides.counted], schema.classes, options.delta)
     progress(f"preparing {len(y)} rows, with {len(sides.test)} held out")
     groups = None if data.groups is None else data.groups[sides.train]
     recipe = CLASSIC if options.classic else recipe
     learned = learn(schema, X, y, recipe, options.seed, progress, trees=options.trees, groups=groups)
-
     progress("measuring")
-    unlearned = sorted(set(range(len(schema.classes))) - set(y.tolist()))
-    model = certified(name, learned, data, sides, options, unlearned)
-    classic, passes = learn_baseline(learned.encoder, X, y, options.seed, len(schema.classes))
-    baseline = Baseline(accuracy(classic, data.X[counted], data.y[counted]), passes)
-    model = replace(model, report=replace(model.report, baseline=baseline))
-    return Trained(model, learned.estimator, sides)
+    return replace(
+        learned,
+        unlearned=sorted(set(range(len(schema.classes))) - set(y.tolist())),
+        baseline=learn_baseline(learned.encoder, X, y, options.seed, len(schema.classes)),
+    )
 
 
-def certified(
-    name: str, learned: Learned, data: Dataset, sides: Split, options: Options, unlearned: list[int]
-) -> Model:
+def certified(name: str, learned: Learned, data: Dataset, sides: Split, options: Options) -> Model:
     """A scorer with the promises that the held-out rows support. Training and importing both end here."""
-    schema = data.schema
+    schema, unlearned = data.schema, learned.unlearned
     doubts = repeated_ids(data)
     if data.times is None and not options.last_file_held_out and learned.method.n_train is not None:
         doubts += dates_mixed(data)
@@ -93,6 +98,10 @@ def certified(
         warnings.append(
             f"Training had no row of {names}. They are never predicted, and their rows count as errors."
         )
+    baseline = None
+    if learned.baseline:
+        classic, passes = learned.baseline
+        baseline = Baseline(accuracy(classic, data.X[sides.counted], data.y[sides.counted]), passes)
     report = Report(
         **vars(certificate.measurements),
         **vars(learned.method),
@@ -101,6 +110,7 @@ def certified(
         target=data.target,
         group=data.group_column,
         trained_at=now(),
+        baseline=baseline,
         notes=list(dict.fromkeys([*data.notes, *sides.notes, *warnings])),
         warnings=[*warnings, *data.warnings],
         example=_example(schema, data.X[sides.train], data.y[sides.train]),

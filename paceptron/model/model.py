@@ -13,9 +13,8 @@ from paceptron.model.decision import Rule
 from paceptron.model.fitted import FittedRows, Ids, Overlap
 from paceptron.model.reference import Reference
 from paceptron.model.report import Info, Report
-from paceptron.model.rows import Block
+from paceptron.model.rows import Block, Input
 from paceptron.model.schema import Schema
-from paceptron.readers.formats import as_input
 from paceptron.released import ReleasedParts
 from paceptron.scorers import BLOCK_CELLS, Scorer, rows_taken, scores_in_blocks
 from paceptron.scorers.perceptron import Encoder
@@ -68,7 +67,7 @@ class Model(ReleasedParts):
 
     def predict(self, X: object, *, probabilities: bool = False, explain: bool = False) -> Answers:
         """Validate and answer the rows. The keywords add those fields to each answer, as they do over HTTP."""
-        given = as_input(X, self.schema)
+        given = self._input(X)
         answers = Answers.joined(
             part for _, part in self.answer(given, probabilities=probabilities, explain=explain)
         )
@@ -92,7 +91,7 @@ class Model(ReleasedParts):
         A bad row raises `InvalidInput` when its block is reached, so a caller that must answer all rows
         or none holds the answers back until the end.
         """
-        given = as_input(rows, self.schema)
+        given = rows if isinstance(rows, Input) else self._input(rows)
         cells = EXPLAINED_BLOCK_CELLS if explain else BLOCK_CELLS
         for block in given.valid_blocks(max(1, cells // self._width)):
             yield block, given.finish(self._answer_block(block, probabilities, explain))
@@ -104,12 +103,6 @@ class Model(ReleasedParts):
     def can_score(self, X: Floats) -> Mask:
         """Which of these valid, coded rows have a score. An imported model has none for the logarithm of -1."""
         return np.array(rows_taken(self.scores, X), bool)
-
-    def is_right(self, X: Floats, labels: Sequence[str]) -> Mask:
-        """Which sound, coded rows get their label. Labels are text, since they may be no class of this version."""
-        predicted = self.rule.predicted(self.scores(X))
-        right: Mask = np.array(list(map(str, self.schema.classes)))[predicted] == labels
-        return right
 
     @property
     def knows_its_rows(self) -> bool:
@@ -141,6 +134,12 @@ class Model(ReleasedParts):
         if explain:
             cost += 0.2 * (2 * classes + features)
         return cost
+
+    def _input(self, rows: object) -> Input:
+        """The one import against the layers, which lets `predict` take a path or a DataFrame."""
+        from paceptron.readers.formats import as_input
+
+        return rows if isinstance(rows, Input) else as_input(rows, self.schema)
 
     @cached_property
     def _width(self) -> int:

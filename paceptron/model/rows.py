@@ -1,7 +1,7 @@
 """Rows as a model takes them: blocks of the coded matrix, and labelled rows held whole."""
 
+import math
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -13,7 +13,7 @@ from paceptron.arrays import Floats, Indices, Mask
 from paceptron.errors import MAX_FAULTS, Fault, InvalidInput
 from paceptron.model import cells
 from paceptron.model.answers import Answers
-from paceptron.model.schema import Feature, Schema
+from paceptron.model.schema import UNSEEN, Feature, Schema
 
 Value = float | str | None
 
@@ -125,28 +125,35 @@ class Dataset:
         classes = list(map(str, self.schema.classes))
         return [classes[index] for index in self.y.tolist()]
 
+    def values(self, row: int) -> list[Value]:
+        """A row as it came, with its categories as text. `coded` is the way back, for this version or another."""
+        values: list[Any] = self.X[row].tolist()
+        for column in self.schema.category_columns:
+            code, categories = values[column], self.schema.features[column].categories
+            if code == UNSEEN:
+                values[column] = self.unseen[row, column]
+            else:
+                values[column] = None if math.isnan(code) else categories[int(code)]
+        return values
 
-def coded(schema: Schema, names: Sequence[str], rows: list[list[Value]]) -> tuple[Floats, Mask]:
-    """The values of parsed records as a version's matrix, and the rows that the version can read.
 
-    A feature that the cases lack is unknown, which is not the same as a gap, so none of them can be read.
+def coded(schema: Schema, names: Sequence[str], rows: Sequence[Sequence[Value]]) -> tuple[Floats, Mask]:
+    """Values as they came, coded for whichever version asks, and the rows that it can read.
+
+    A feature that the rows lack is unknown, which is not the same as missing, so then none of them can be read.
     """
-    found = [schema.find(name) for name in names]
-    if Counter(column for column in found if column is not None) != Counter(range(len(schema.features))):
+    places = {column: found[0] for column, found in schema.positions(names).items() if len(found) == 1}
+    if len(places) < len(schema.features):
         return np.zeros((len(rows), len(schema.features))), np.zeros(len(rows), bool)
-    columns = np.empty((len(schema.features), len(rows)))
-    _, *stored = zip(*rows, strict=True)
-    for column, values in zip(found, stored, strict=True):
-        if column is not None:
-            columns[column] = _entries(schema.features[column], values)
-    X = columns.T
-    low, high = np.array([(feature.minimum, feature.maximum) for feature in schema.features]).T
-    nullable = np.array([feature.nullable for feature in schema.features])
-    return X, (((low <= X) & (high >= X)) | (np.isnan(X) & nullable)).all(axis=1)
+    values = list(zip(*rows, strict=True))
+    X = np.column_stack(
+        [_entries(feature, values[places[column]]) for column, feature in enumerate(schema.features)]
+    )
+    return X, np.asarray(schema.allows(X).all(axis=1))
 
 
 def _entries(feature: Feature, values: Sequence[Value]) -> Floats:
-    if not feature.categories and str not in set(map(type, values)):
+    if not feature.categories and not feature.missing_numbers and str not in set(map(type, values)):
         return np.array(values, float)
     entries = {value: _entry(feature, value) for value in set(values)}
     return np.array([entries[value] for value in values])

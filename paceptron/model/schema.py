@@ -7,7 +7,7 @@ becomes an entry, `Schema.positions` the one way from names to columns, and `Sch
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -238,6 +238,8 @@ class Schema:
         """
         if name in self._exact_names:
             return self._exact_names[name]
+        if cells.is_number(name):  # Without their punctuation, 1.5 and -15 would both spell 15.
+            return None
         letters, signs = folded(name), _signs(name)
         if letters + signs in self._folded_names:
             return self._folded_names[letters + signs]
@@ -245,6 +247,17 @@ class Schema:
             return None
         feature = self.features[column]
         return None if _signs("".join([feature.name, *feature.aliases])) else column
+
+    def positions(self, names: Iterable[str]) -> dict[int, list[int]]:
+        """For each feature's column, the places of the names that spell it. A feature that none spells is left out.
+
+        A table's header, a row's keys, and another version's features are all matched here.
+        """
+        found: dict[int, list[int]] = {}
+        for place, name in enumerate(names):
+            if (column := self.find(name)) is not None:
+                found.setdefault(column, []).append(place)
+        return found
 
     @cached_property
     def _range(self) -> tuple[Floats, Floats]:
@@ -256,10 +269,15 @@ class Schema:
     def _nullable(self) -> Mask:
         return np.array([feature.nullable for feature in self.features])
 
+    def allows(self, X: Floats) -> Mask:
+        """Which values of `X` (n_rows, n_features) keep to their feature's rule."""
+        low, high = self._range
+        allowed: Mask = ((low <= X) & (high >= X)) | (np.isnan(X) & self._nullable)
+        return allowed
+
     def faults(self, X: Floats, first_row: int = 1) -> Iterator[Fault]:
         """Each value of `X` (n_rows, n_features) that its feature's rule forbids, in reading order."""
-        low, high = self._range
-        allowed = ((low <= X) & (high >= X)) | (np.isnan(X) & self._nullable)
+        allowed = self.allows(X)
         for row in np.flatnonzero(~allowed.all(axis=1)).tolist():
             for column in np.flatnonzero(~allowed[row]).tolist():
                 feature, value = self.features[column], float(X[row, column])
@@ -275,6 +293,6 @@ class Schema:
         if not len(X):
             raise InvalidInput("Expected at least one row, got none.")
         low, high = self._range
-        allowed = (low <= X) & (high >= X)  # which a gap is not, even where it may be
-        if np.count_nonzero(allowed) < X.size and not (allowed | (np.isnan(X) & self._nullable)).all():
+        allowed = (low <= X) & (high >= X)  # the quick test, which rows with no missing value pass
+        if np.count_nonzero(allowed) < X.size and not self.allows(X).all():
             raise InvalidInput.of(self.faults(X, first_row))

@@ -5,16 +5,16 @@ outcomes are kept in the database, and each process remembers how far it has add
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Generic, TypeVar
 
 import numpy as np
 
-from paceptron.arrays import Indices
 from paceptron.guarantees.gate import PairedComparison
-from paceptron.guarantees.outcomes import COUNTED, NO_CLASS, OUTCOME, Outcomes, outcomes_of
+from paceptron.guarantees.outcomes import COUNTED, FITTED_ON, OUTCOME, Outcomes, scored
 from paceptron.model import Model
 from paceptron.model.rows import coded
 from paceptron.monitoring import labelled_cases
@@ -22,7 +22,6 @@ from paceptron.monitoring.cases import parsed
 from paceptron.monitoring.database import Database, Transaction
 from paceptron.monitoring.drivers import Unavailable
 from paceptron.monitoring.labelled_cases import LabelledCases
-from paceptron.readers.labels import class_index
 
 T = TypeVar("T")
 
@@ -139,7 +138,7 @@ def _stepped(
 def compared(so_far: PairedComparison, live: Outcomes, candidate: Outcomes) -> PairedComparison:
     """A step of the paired test, on the cases that count for both."""
     both = (live["use"] == COUNTED) & (candidate["use"] == COUNTED)
-    more = PairedComparison.of(*((one["predicted"] == one["label"])[both] for one in (candidate, live)))
+    more = PairedComparison.of(candidate[both], live[both])
     return PairedComparison(so_far.rows + more.rows, so_far.wins + more.wins, so_far.losses + more.losses)
 
 
@@ -148,17 +147,19 @@ def score_page(sql: Transaction, model: Model, page: int) -> Outcomes:
     outcomes = np.zeros(len(stored), OUTCOME)
     for layout in {layout for _, layout, *_ in stored}:
         places = np.flatnonzero([case[1] == layout for case in stored])
-        rows = parsed([stored[place][2] for place in places.tolist()])
-        X, readable = coded(model.schema, labelled_cases.names_of(sql, layout), rows)
+        records = parsed([stored[place][2] for place in places.tolist()])
+        X, readable = coded(
+            model.schema, labelled_cases.names_of(sql, layout), [record[1:] for record in records]
+        )
         readable[readable] = model.can_score(X[readable])
         if readable.any():
-            y = _classes(model, [str(row[0]) for row in rows])
-            ids = [stored[place][3] for place in places[readable].tolist()]
-            outcomes[places[readable]] = outcomes_of(model, X[readable], y[readable], ids)
+            labels = [str(record[0]) for record in compress(records, readable)]
+            overlap = model.overlap(
+                X[readable], labels, [stored[place][3] for place in places[readable].tolist()]
+            )
+            found = scored(model, X[readable], labels)
+            # Where fitted rows cannot be told from new cases, none counts, since any choice would be biased.
+            found["use"][overlap.fitted | overlap.doubtful.any()] = FITTED_ON
+            outcomes[places[readable]] = found
     outcomes["block"] = [block for block, *_ in stored]
     return outcomes
-
-
-def _classes(model: Model, labels: Sequence[str]) -> Indices:
-    found = {label: class_index(label, model.schema) for label in set(labels)}
-    return np.array([NO_CLASS if found[label] is None else found[label] for label in labels])

@@ -10,7 +10,7 @@ import orjson
 from paceptron.errors import Fault, InvalidInput, TooLarge, quoted
 from paceptron.model import cells
 from paceptron.model.rows import Dataset, Value
-from paceptron.model.schema import UNSEEN, Schema
+from paceptron.model.schema import Schema
 
 MAX_ID_LENGTH = 200
 # These keep a case well inside what a table may hold in a cell and in a row.
@@ -82,9 +82,9 @@ def _places(names: tuple[str, ...], old_names: tuple[str, ...], schema: Schema |
     exact = list(map(_places_by_name(names).get, old_names))
     if schema is None or None not in exact:
         return exact
-    spelt = list(map(schema.find, old_names))
-    found = [place for place in spelt if place is not None]
-    return spelt if len(set(found)) == len(found) else exact
+    found = schema.positions(old_names)
+    spelt = {places[0]: column for column, places in found.items() if len(places) == 1}
+    return [spelt.get(at) if place is None else place for at, place in enumerate(exact)]
 
 
 def _same(one: Value, other: Value) -> bool:
@@ -115,16 +115,10 @@ def _records(data: Dataset) -> Iterator[bytes]:
     schema = data.schema
     for (row, column), text in data.unseen.items():
         _check_text(text, row, schema.names[column])
-    for row, (entries, label) in enumerate(zip(data.X, data.labels, strict=True)):
-        values = entries.tolist()
-        for column in schema.category_columns:
-            if values[column] == UNSEEN:
-                values[column] = data.unseen[row, column]
-            elif values[column] >= 0:
-                values[column] = schema.features[column].categories[int(values[column])]
+    for row, label in enumerate(data.labels):
         if "\0" in label:
             _check_text(label, row, "label")
-        record = _packed([label, *values])
+        record = _packed([label, *data.values(row)])
         if len(record) > MAX_CASE_BYTES:
             raise TooLarge(f"Row {row + 1} is over the limit of {MAX_CASE_BYTES:,} bytes for a case.")
         yield record

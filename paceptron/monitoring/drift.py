@@ -1,7 +1,7 @@
 """Whether a version's traffic is like its held-out rows.
 
 Half of delta went to the reference's limits. The rest is divided among the groups of events: a group is named
-when the mean wealth of the bets against its limits reaches 2 * n_groups / delta.
+when the mean e-value against its limits reaches 2 * n_groups / delta.
 """
 
 import io
@@ -32,7 +32,8 @@ class Drift:
     binned_rows: int
     blocks: int
     answers: Floats  # `Summary.mix`
-    log_wealth: Floats  # (2, n_events, n_bets): against the upper limits, and against the lower
+    # (2, n_events, n_bets): the e-processes against the upper limits and the lower. It is stored under this name.
+    log_wealth: Floats
     recent: Floats  # (n_events,): shares, in which a row's weight fades over `RECENT_ROWS`
     at_alarm: Floats  # (n_events,): what `recent` was when the event's group was named
     alarm_rows: Indices  # (n_groups,): the rows counted by then, or 0
@@ -43,8 +44,8 @@ class Drift:
         if model.reference is not None:
             events, groups = len(model.reference.shares), len(events_of(model).group_names)
         answers = np.zeros(len(model.schema.classes) + 2)
-        wealth, shares = sequential.no_evidence(2, events), np.zeros(events)
-        return cls(0, 0, 0, answers, wealth, shares, shares.copy(), np.zeros(groups, np.intp))
+        log_e, shares = sequential.no_evidence(2, events), np.zeros(events)
+        return cls(0, 0, 0, answers, log_e, shares, shares.copy(), np.zeros(groups, np.intp))
 
     @classmethod
     def read(cls, sql: Transaction, model: Model) -> "Drift":
@@ -86,8 +87,8 @@ class Drift:
 
         n_groups = len(self.alarm_rows)
         by_event = sequential.e_value(self.log_wealth).mean(axis=0)
-        wealth = np.bincount(groups, by_event, n_groups) / np.bincount(groups, minlength=n_groups).clip(1)
-        newly = (wealth >= 2 * n_groups / reference.delta) & (self.alarm_rows == 0)
+        e_values = np.bincount(groups, by_event, n_groups) / np.bincount(groups, minlength=n_groups).clip(1)
+        newly = (e_values >= 2 * n_groups / reference.delta) & (self.alarm_rows == 0)
         self.alarm_rows[newly] = self.rows
         self.at_alarm[newly[groups]] = self.recent[newly[groups]]
 

@@ -281,9 +281,9 @@ def csv_parts(database: Database, model: Model) -> Iterator[str]:
 
 def _as_spelt_by(model: Model, names: Sequence[str]) -> list[str]:
     """Another spelling of a feature goes in that feature's column, unless two would then share one."""
-    columns = map(model.schema.find, names)
-    spelt = [name if at is None else model.schema.names[at] for name, at in zip(names, columns, strict=True)]
-    return spelt if len(set(spelt)) == len(spelt) else list(names)
+    found = model.schema.positions(names)
+    spelt = {places[0]: model.schema.names[column] for column, places in found.items() if len(places) == 1}
+    return [spelt.get(place, name) for place, name in enumerate(names)]
 
 
 def _unused(name: str, features: Sequence[str]) -> str:

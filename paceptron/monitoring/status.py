@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from paceptron.errors import listed
+from paceptron.guarantees.findings import Findings
 from paceptron.guarantees.gate import MARGIN, PairedComparison
 from paceptron.guarantees.outcomes import UNREADABLE
 from paceptron.guarantees.sequential import interval
@@ -18,7 +19,7 @@ from paceptron.monitoring.database import Database, existing_database
 from paceptron.monitoring.drift import Drift, DriftedGroup, drifted_group
 from paceptron.monitoring.drivers import Unavailable
 from paceptron.monitoring.traffic import events_of
-from paceptron.monitoring.verdict import Findings, PromiseTests, assumptions_of, selection_warnings
+from paceptron.monitoring.verdict import PromiseTests, assumptions_of, selection_warnings
 
 GROUPS_WITH_BINS = 12
 DRIFT_ASSUMPTION = (
@@ -73,7 +74,7 @@ def feedback_status(
             "value that it refuses or cannot score. They do not count."
         )
     return FeedbackStatus(
-        **vars(Findings.of(model, evidence)),
+        **vars(evidence.findings(model)),
         history=list(map(Point, rows.tolist(), errors.tolist(), risks.tolist())),
         stored=stored,
         unreadable=unreadable,

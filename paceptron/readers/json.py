@@ -19,8 +19,9 @@ from marshmallow import ValidationError, fields
 from paceptron.arrays import Floats
 from paceptron.errors import Fault, InvalidInput, TooLarge, Unreadable, quoted
 from paceptron.limits import Limits, check_row_count
-from paceptron.model.rows import Matrix
+from paceptron.model.rows import Input, Matrix
 from paceptron.model.schema import Schema
+from paceptron.readers.picture import PictureInput
 from paceptron.readers.records import Records, described, id_text
 
 # A row opens at most this many lists and objects: a grid is a list of eight lists.
@@ -108,9 +109,11 @@ class JsonRows:
     is_batch: bool = True
     names: tuple[str, ...] | None = None
     ids: list[str | None] | None = None
+    are_cases: bool = False  # each row is then an id, a label and `features`
 
     def for_model(self, schema: Schema, limits: Limits) -> Records:
-        check_row_count(len(self.rows), limits)
+        if self.is_batch:
+            check_row_count(len(self.rows), limits)
         return Records(self.rows, schema, self.is_batch, names=self.names, ids=self.ids)
 
 
@@ -207,7 +210,7 @@ def in_form(document: object, takes_pictures: bool = False) -> tuple[str, dict[s
     )
 
 
-class Rows(fields.Field[JsonRows | Matrix]):
+class Rows(fields.Field[JsonRows]):
     """All the rows of one form as one field: a field for each value would cost ten times the prediction."""
 
     def __init__(self, form: str) -> None:
@@ -217,7 +220,7 @@ class Rows(fields.Field[JsonRows | Matrix]):
     def _deserialize(
         self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any
     ) -> Any:
-        return value if isinstance(value, Matrix) else READERS[self.form](value)
+        return READERS[self.form](value)
 
 
 class Id(fields.Field[str | None]):
@@ -302,7 +305,10 @@ def _parser(size: int) -> Any:
 
 
 def matrix_of_json(text: bytes, width: int, most_rows: int) -> Floats | None:
-    """The matrix of `[rows]` or `{"instances": [rows]}`, with no Python object made for a number."""
+    """The matrix of `[rows]` or `{"instances": [rows]}`, with no Python object made for a number.
+
+    This is a shortcut for rows of nothing but numbers. Anything else gives None, and is left to the plain reader.
+    """
     opening = len(text) >= FEWEST_BYTES and _OPENS_LISTS(text)
     if not opening or not HAS_SIMDJSON:
         return None
@@ -321,3 +327,30 @@ def matrix_of_json(text: bytes, width: int, most_rows: int) -> Floats | None:
         return np.frombuffer(rows.as_buffer(of_type="d")).reshape(row_count, width)
     except (ValueError, TypeError, RuntimeError):  # broken JSON; a value that is no number; deep nesting
         return None
+
+
+def read_document(document: object, takes_pictures: bool = False) -> JsonRows | tuple[bytes, str | None]:
+    """A parsed document's rows, or its picture with its id. marshmallow checks all but the rows' own values."""
+    form, document = in_form(document, takes_pictures)
+    loaded = load(REQUESTS[form], document)
+    if form == "image":
+        return loaded["image"], loaded.get("id")
+    rows: JsonRows = loaded[form]
+    if loaded.get("id") is not None:
+        rows.ids = [loaded["id"]]
+    return rows
+
+
+def document_input(text: bytes, schema: Schema, limits: Limits) -> Input:
+    """A request's JSON as rows for a model."""
+    if schema.is_plain and (X := matrix_of_json(text, len(schema.features), limits.max_rows)) is not None:
+        return Matrix(X)
+    try:
+        document = parse_json(text, limits)
+    except Unreadable as error:
+        error.advice = "For JSON Lines, a table or a picture, set Content-Type."
+        raise
+    found = read_document(document, schema.takes_pictures)
+    if isinstance(found, tuple):
+        return PictureInput(found[0], schema, limits, found[1])
+    return found.for_model(schema, limits)

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -11,8 +12,9 @@ from paceptron.errors import Fault, InvalidInput, TooLarge, Unreadable, Unsuppor
 from paceptron.limits import Limits, check_row_count
 from paceptron.model.schema import Schema
 from paceptron.readers.files import MAX_COLUMNS, MAX_EMPTY_ROWS, MAX_LINE, Source
-from paceptron.readers.json import FORMS, READERS, JsonRows, in_form, parse_json, refuse_strays
-from paceptron.readers.records import Records, described, id_text
+from paceptron.readers.json import FORMS, JsonRows, listed_rows, parse_json, read_document, refuse_strays
+from paceptron.readers.records import Records, described
+from paceptron.readers.tables.table import TypedTable
 
 # A document is parsed whole, into several times its size. JSON Lines are read as they are needed.
 MAX_DOCUMENT_BYTES = 2**29
@@ -85,23 +87,19 @@ def _has_lines(source: Source, limits: Limits) -> bool:
     return bool(more) or _is_lone_row(value)
 
 
-def _document(source: Source, limits: Limits) -> JsonRows:
+def _document(source: Source, limits: Limits, what: str = "the file") -> JsonRows:
     with source() as file:
         text = file.read(MAX_DOCUMENT_BYTES + 1)
     if len(text) > MAX_DOCUMENT_BYTES:
         raise TooLarge(f"The JSON is over the limit of {MAX_DOCUMENT_BYTES:,} bytes. Write it as JSON Lines.")
-    form, document = in_form(parse_json(text, limits, "the file"))
-    if form not in READERS:
+    document = parse_json(text, limits, what)
+    if isinstance(document, dict) and "cases" in document:
+        refuse_strays(document, ("cases",))
+        return replace(listed_rows(document["cases"], "cases"), are_cases=True)
+    found = read_document(document)
+    if isinstance(found, tuple):
         raise Unsupported("Expected rows, got a picture in JSON. Give the picture's own file.")
-    refuse_strays(document, (form, "id") if form == "features" else (form,))
-    found = READERS[form](document[form])
-    found.is_batch = True
-    if document.get("id") is not None:
-        try:
-            found.ids = [id_text(document["id"])]
-        except ValueError as error:
-            raise InvalidInput.of([Fault(None, "id", str(error))]) from None
-    return found
+    return replace(found, is_batch=True)
 
 
 def json_input(source: Source, schema: Schema, limits: Limits) -> Records:
@@ -110,13 +108,25 @@ def json_input(source: Source, schema: Schema, limits: Limits) -> Records:
     return _document(source, limits).for_model(schema, limits)
 
 
-def json_columns(source: Source, limits: Limits) -> dict[str, list[Any]]:
-    """A file's values by column, for a reader with no model to go by. Unnamed columns are 0, 1, 2 and so on."""
-    if _has_lines(source, limits):
-        found = JsonRows([_row(number, line, limits) for number, line in _lines(source)])
+def json_rows(source: Source, limits: Limits, has_lines: bool | None) -> JsonRows:
+    """All of a file's rows, as they came. The file shows whether it has a row to a line, if that is not known."""
+    if has_lines or (has_lines is None and _has_lines(source, limits)):
+        lines = islice(_lines(source), limits.max_rows + 1)
+        found = listed_rows([_row(number, line, limits) for number, line in lines])
     else:
-        found = _document(source, limits)
+        found = _document(source, limits, "the file" if has_lines is None else "the body")
     check_row_count(len(found.rows), limits)
+    first = found.rows[0]
+    found.are_cases |= isinstance(first, dict) and isinstance(first.get("features"), list | dict)
+    return found
+
+
+def json_table(found: JsonRows, limits: Limits, decimal: str | None) -> TypedTable:
+    return TypedTable.of_values(json_columns(found, limits), limits, decimal)
+
+
+def json_columns(found: JsonRows, limits: Limits) -> dict[str, list[Any]]:
+    """The rows' values by column. Unnamed columns are 0, 1, 2 and so on."""
     first = found.rows[0]
     names = found.names or (tuple(map(str, range(len(first)))) if isinstance(first, list) else None)
     if names is not None and len(set(names)) < len(names):
@@ -132,6 +142,8 @@ def json_columns(source: Source, limits: Limits) -> dict[str, list[Any]]:
                 _check_size(len(found.rows), len(columns) + 1, limits)
                 columns[name] = [None] * len(found.rows)
             columns[name][at] = value
+    if found.ids and found.names:
+        columns.setdefault("id", found.ids)
     return columns
 
 

@@ -1,85 +1,123 @@
-"""Labelled rows for a model that exists: a table read by its schema, with a column of its classes."""
+"""The one reader of labelled rows for a model that exists: for import, evaluate, certify, promote and feedback.
+
+They come as a table with a column of labels, or as JSON cases that each have an id, features and a label.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from marshmallow import ValidationError, fields
 
 from paceptron.arrays import Floats, Indices
 from paceptron.errors import Fault, InvalidInput, counted, listed, quoted, row_numbers
-from paceptron.limits import OFFLINE, Limits
-from paceptron.model.cells import canonical, folded
+from paceptron.model.cells import as_text, canonical, folded
 from paceptron.model.rows import Dataset, only_valid
-from paceptron.model.schema import UNSEEN, Schema
+from paceptron.model.schema import UNSEEN, Label, Schema
 from paceptron.readers.files import AS_FOUND, ReadOptions
-from paceptron.readers.formats import Data, origin_of
+from paceptron.readers.formats import Data, File, opened, table_input
+from paceptron.readers.json import Id, JsonRows, Strict, load
+from paceptron.readers.json_files import json_columns
 from paceptron.readers.labels import NO_LABEL, label_codes, parse_meanings
+from paceptron.readers.records import Records
 from paceptron.readers.tables.dates import are_dates
-from paceptron.readers.tables.names import columns_named, find_column
+from paceptron.readers.tables.names import columns_named, find_column, names_an_id
 from paceptron.readers.tables.numbers import advising_a_mark
-from paceptron.readers.tables.reader import Batch, Reader
+from paceptron.readers.tables.reader import Batch, TableInput
+from paceptron.readers.tables.table import Table, TypedTable
 from paceptron.readers.tables.whole import (
     Part,
     WholeColumn,
-    group_codes,
+    case_fields,
     is_index,
     names_a_subject,
+    numbers_the_rows,
     only_counts_rows,
-    repeats_subjects,
 )
+from paceptron.scorers import BLOCK_CELLS
+
+# {"1": "malignant"}, or as on the command line, "1=malignant".
+LabelOption = Mapping[Label, Label] | Sequence[str] | str
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Which columns hold what. A column is a name, or a position from 1."""
+
+    target: str | None = None
+    group: str | None = None
+    id: str | None = None
+    # Those of the model's training table, which stand in where the rows have such a column.
+    usual_target: str | None = None
+    usual_group: str | None = None
+    # Feedback is stored by id, so there even 1, 2, 3 are ids. Elsewhere they only count the rows, copies included.
+    any_id: bool = False
 
 
 def read_labelled(
     data: Data,
     schema: Schema,
-    target: str,
-    meanings: Sequence[str] = (),
-    limits: Limits = OFFLINE,
+    roles: Roles,
+    label: LabelOption = (),
     *,
-    group: str | None = None,
-    usual_group: str | None = None,
     reading: ReadOptions = AS_FOUND,
     keep_going: bool = False,
-    any_id: bool = False,
-    id_column: str | None = None,
     advance: Callable[[], object] = lambda: None,
 ) -> Dataset:
-    """The rows that have a label in `target`: a column's name, or its position from 1.
+    """The rows that have a label. `label` says what their labels stand for, as in `1=malignant`.
 
-    `meanings` say what the table's labels stand for, as in `1=malignant`. With `keep_going`, bad rows are
-    left out. With `any_id`, a column of ids may run 1, 2, 3. `advance` is called for each block.
-    `usual_group` stands in for `group` if the table has such a column. `id_column` overrules the guess at the ids.
+    With `keep_going`, a table's bad rows are left out. `advance` is called for each block.
     """
-    classes = parse_meanings(meanings, schema)
-    with origin_of(data, limits, reading) as origin, advising_a_mark():
-        reader = Reader.open(origin, schema, limits, reading=reading)
-        table = reader.table
-        label_at, id_at = _label_column(reader, schema, target), reader.columns.id
-        if id_column is not None:
-            id_at = find_column(id_column, table.header, table.width, "id")
-        if group is None and usual_group and columns_named(usual_group, table.header or ()):
-            group = usual_group
-        group_at = None if group is None else find_column(group, table.header, table.width, "group")
-        others = [index for index in range(table.width) if index not in (label_at, group_at)]
-        subjects = [index for index in others if names_a_subject(table.name(index))]
-        dated = [
-            index
-            for index in others
-            if are_dates({row[index] for row in table.sample} - schema.missing_texts)
-        ]
-        found = _Rows(reader, schema, [label_at, group_at, id_at, *subjects])
-        for batch in reader.batches() if keep_going else only_valid(reader.batches()):
-            found.add(batch)
-            advance()
-        rows = found.valid_rows()
+    if isinstance(label, Mapping):
+        label = [f"{text}={meaning}" for text, meaning in label.items()]
+    meanings = parse_meanings([label] if isinstance(label, str) else label, schema)
+    with opened(data, reading) as origin, advising_a_mark():
+        if isinstance(origin, File) and origin.format.objects:
+            objects = origin.format.objects(origin)
+            if objects.are_cases:
+                return _from_cases(objects.rows, schema, roles, meanings)
+            origin = _table_of_records(objects, origin, schema, roles)
+        return _from_table(table_input(origin, schema), schema, roles, meanings, keep_going, advance)
 
-    labels = found.column(label_at)
+
+def _from_table(
+    reader: TableInput,
+    schema: Schema,
+    roles: Roles,
+    meanings: dict[str, int],
+    keep_going: bool,
+    advance: Callable[[], object],
+) -> Dataset:
+    table = reader.table
+    target = roles.target or _first_named(table, roles.usual_target, "label") or roles.usual_target
+    if not target:
+        raise InvalidInput("Expected the name of the label column.", advice="Give it with {target}.")
+    label_at, group = (
+        _label_column(reader, schema, target),
+        roles.group or _first_named(table, roles.usual_group),
+    )
+    id_at = reader.columns.id if roles.id is None else find_column(roles.id, table.header, table.width, "id")
+    group_at = None if group is None else find_column(group, table.header, table.width, "group")
+    others = [index for index in range(table.width) if index not in (label_at, group_at)]
+    subjects = [index for index in others if names_a_subject(table.name(index))]
+    dated = [
+        index for index in others if are_dates({row[index] for row in table.sample} - schema.missing_texts)
+    ]
+
+    found = _Rows(reader, schema, [label_at, group_at, id_at, *subjects])
+    for batch in reader.blocks() if keep_going else only_valid(reader.blocks()):
+        found.add(batch)
+        advance()
+    rows, labels = found.valid_rows(), found.column(label_at)
     y, label_warnings = label_codes(
-        labels.name, [labels.cells[row] for row in rows], (rows + 1).tolist(), schema, classes
+        labels.name, [labels.cells[row] for row in rows], (rows + 1).tolist(), schema, meanings
     )
     rows, y = rows[y != NO_LABEL], y[y != NO_LABEL]
+
     ids = None if id_at is None or id_at == label_at else found.column(id_at)
-    if ids and id_column is None and (is_index(ids) or (not any_id and only_counts_rows(ids))):
+    if ids and roles.id is None and (is_index(ids) or (not roles.any_id and only_counts_rows(ids))):
         ids = None
     unseen = found.unseen(rows)
     warnings = (*table.warnings(), *found.warnings(), *label_warnings, *_unseen_warnings(schema, unseen))
@@ -91,19 +129,21 @@ def read_labelled(
         notes=warnings,
         warnings=warnings,
         target=labels.name,
-        ids=[ids.texts[row] or None for row in rows] if ids else None,
-        groups=None if group_at is None else group_codes(found.column(group_at), rows),
-        group_column=None if group_at is None else table.name(group_at),
-        id_column=ids.name if ids else None,
-        id_is_guessed=bool(ids and id_column is None and folded(ids.name) != "id"),
+        id_is_guessed=bool(ids and roles.id is None and folded(ids.name) != "id"),
         date_columns=tuple(map(table.name, dated)),
-        repeated_id_columns=tuple(table.name(at) for at in subjects if repeats_subjects(found.column(at))),
         bad_rows=len(found.bad),
         unseen=unseen,
+        **case_fields(
+            rows, ids, None if group_at is None else found.column(group_at), map(found.column, subjects)
+        ),
     )
 
 
-def _label_column(reader: Reader, schema: Schema, target: str) -> int:
+def _first_named(table: Table, *names: str | None) -> str | None:
+    return next((name for name in names if name and columns_named(name, table.header or ())), None)
+
+
+def _label_column(reader: TableInput, schema: Schema, target: str) -> int:
     column = find_column(target, reader.table.header, reader.table.width)
     if column in reader.columns.features:
         feature = schema.names[reader.columns.features.index(column)]
@@ -128,7 +168,7 @@ def _unseen_warnings(schema: Schema, unseen: dict[tuple[int, int], str]) -> list
 class _Rows:
     """What is kept of a table's batches: their matrices, their faults, and the cells of some columns."""
 
-    def __init__(self, reader: Reader, schema: Schema, columns: Sequence[int | None]) -> None:
+    def __init__(self, reader: TableInput, schema: Schema, columns: Sequence[int | None]) -> None:
         self._reader, self._schema = reader, schema
         self._cells: dict[int, list[str]] = {index: [] for index in columns if index is not None}
         self._unseen: dict[tuple[int, int], str] = {}
@@ -173,3 +213,78 @@ class _Rows:
             f"Left out, as unreadable: {counted(len(self.bad), 'row')} ({row_numbers(list(self.bad))}). "
             f"The first is {first}."
         ]
+
+
+def _table_of_records(objects: JsonRows, file: File, schema: Schema, roles: Roles) -> Table:
+    """A record may leave out a value that may be missing, as for /predict, unless a stray key may be meant for it."""
+    columns = json_columns(objects, file.limits)
+    names, known = (
+        list(columns),
+        ["label", *schema.spare_columns, *filter(None, [roles.target, roles.group, roles.id])],
+    )
+    found = schema.positions(names)
+    strays = (name for name in names if schema.find(name) is None and not names_an_id(name))
+    if found and all(columns_named(name, known) for name in strays):
+        absent = [schema.names[column] for column in schema.nullable_columns if column not in found]
+        columns |= dict.fromkeys(absent, [None] * len(objects.rows))
+    return TypedTable.of_values(columns, file.limits, file.reading.decimal)
+
+
+def _check_label(value: object) -> None:
+    if not isinstance(value, str | int | float):
+        raise ValidationError("expected text, a number, true or false")
+
+
+class Case(Strict):
+    id = Id(required=True)
+    features = fields.Raw(required=True, metadata={"description": "A row, as /predict takes it."})
+    label = fields.Raw(required=True, validate=_check_label, metadata={"description": "Its true class."})
+
+
+CASE = Case()
+
+
+def _from_cases(objects: list[Any], schema: Schema, roles: Roles, meanings: dict[str, int]) -> Dataset:
+    if roles.group:
+        raise InvalidInput(
+            "Cases have no groups.", advice="Give a table or a list of records, or leave out {group}."
+        )
+    cases = [_case(case, row) for row, case in enumerate(objects, 1)]
+    rows, labels = [case["features"] for case in cases], [as_text(case["label"]) for case in cases]
+    blocks = Records(rows, schema).valid_blocks(max(1, BLOCK_CELLS // len(schema.features)))
+    X = np.concatenate([block.X for block in blocks])
+    schema.check(X)
+    y, notes = label_codes("label", labels, range(1, len(X) + 1), schema, meanings)
+    if unlabelled := np.flatnonzero(y == NO_LABEL).tolist():
+        raise InvalidInput.of(
+            Fault(row + 1, "label", f"expected a class, got {quoted(labels[row])}") for row in unlabelled
+        )
+    ids = [case["id"] for case in cases]
+    return Dataset(
+        schema,
+        X,
+        y,
+        "Cases in JSON.",
+        notes=tuple(notes),
+        warnings=tuple(notes),
+        ids=ids if roles.any_id or not numbers_the_rows([text or "" for text in ids]) else None,
+        unseen=_unseen_in_cases(rows, X, schema),
+    )
+
+
+def _case(case: object, row: int) -> dict[str, Any]:
+    try:
+        return load(CASE, case)
+    except InvalidInput as error:
+        raise InvalidInput.of(replace(fault, row=row) for fault in error.faults) from None
+
+
+def _unseen_in_cases(rows: list[Any], X: Floats, schema: Schema) -> dict[tuple[int, int], str]:
+    """The text of each category that the model does not know, by row and column."""
+    unseen = {}
+    for row, at in np.argwhere(X[:, schema.category_columns] == UNSEEN).tolist():
+        values, column = rows[row], schema.category_columns[at]
+        if isinstance(values, dict):
+            values = {schema.find(name): value for name, value in values.items()}
+        unseen[row, column] = as_text(values[column])
+    return unseen

@@ -20,7 +20,6 @@ from paceptron.readers.json import refuse_other_orients
 from paceptron.readers.records import GRID_SIDE, NamedColumns, Records, is_grid
 from paceptron.readers.tables.names import names_an_id
 from paceptron.readers.tables.numbers import Numbers
-from paceptron.readers.tables.reader import TableInput
 from paceptron.readers.tables.table import TypedTable, typed_column
 
 if TYPE_CHECKING:
@@ -148,9 +147,3 @@ def _cells(column: "pd.Series[Any] | pd.Index[Any]") -> Sequence[str]:
     cells = typed_column([value.item() if isinstance(value, np.number) else value for value in values])
     # A categorical's numbers are codes.
     return list(cells) if column.dtype.name == "category" else cells
-
-
-class FrameInput(TableInput):
-    def __init__(self, frame: "pd.DataFrame", schema: Schema) -> None:
-        super().__init__(frame_table(frame), schema, OFFLINE)
-        self.index = frame.index

@@ -30,7 +30,7 @@ _SCANNED_CELLS = 2**16
 
 
 def matrix_of_lists(rows: Sequence[Any], width: int) -> Floats | None:
-    """The matrix of JSON values that are each a list of `width` numbers."""
+    """The matrix of JSON values that are each a list of `width` numbers. None for any others."""
     try:
         # Unlike numpy, struct refuses text, null and a wrong length, and is faster too.
         packed = b"".join(starmap(struct.Struct(f"{width}d").pack, rows))
@@ -67,24 +67,23 @@ def _only_numbered(keys: Sequence[str], schema: Schema) -> bool:
 def by_keys(keys: Sequence[str], schema: Schema) -> KeyLayout:
     if _only_numbered(keys, schema):
         return in_order(schema)
-    places: dict[int, int] = {}  # by column
-    faults: list[tuple[str, str]] = []
-    id_place, spare = None, schema.spare_columns
-    for place, key in enumerate(keys):
-        column = None if key in spare else schema.find(key)
-        if column in places:
-            earlier = quoted(keys[places[column]])
-            faults.append((schema.names[column], f"expected once, got both {earlier} and {quoted(key)}"))
-        elif column is not None:
-            places[column] = place
-        elif id_place is None and folded(key) == "id" and spare.get(key) != LABEL_COLUMN:
-            id_place = place
-        elif key not in spare:
-            faults.append((key[:60], "expected a feature that /model-info lists, got this name"))
-        if len(faults) == MAX_FAULTS:
-            return KeyLayout((), slice(0), faults=faults)
-    if id_place is None and spare:
-        id_place = next((place for place, key in enumerate(keys) if spare.get(key) == ID_COLUMN), None)
+    spare = schema.spare_columns
+    keys = keys[: len(schema.features) + len(spare) + MAX_FAULTS + 1]  # Any more could only add faults.
+    found = schema.positions(keys)
+    places = {column: first for column, (first, *_) in found.items()}
+    taken = set(chain.from_iterable(found.values()))
+    others = {place: key for place, key in enumerate(keys) if place not in taken}
+    ids = [place for place, key in others.items() if folded(key) == "id" and spare.get(key) != LABEL_COLUMN]
+    id_place = next(chain(ids, (place for place, key in others.items() if spare.get(key) == ID_COLUMN)), None)
+    faults = [
+        (schema.names[column], f"expected once, got both {quoted(keys[first])} and {quoted(keys[again[0]])}")
+        for column, (first, *again) in found.items()
+        if again
+    ]
+    unknown = "expected a feature that /model-info lists, got this name"
+    faults += [(key[:60], unknown) for place, key in others.items() if place != id_place and key not in spare]
+    if len(faults) >= MAX_FAULTS:
+        return KeyLayout((), slice(0), faults=faults[:MAX_FAULTS])
 
     features = [schema.features[column] for column in places]
     required = len(schema.features) - len(schema.nullable_columns)

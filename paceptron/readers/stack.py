@@ -11,10 +11,9 @@ from functools import partial
 import numpy as np
 
 from paceptron.errors import InvalidInput, PaceptronError, quoted
-from paceptron.limits import OFFLINE
 from paceptron.model.cells import MISSING_NUMBER, is_number, split_unit
 from paceptron.readers.files import ReadOptions
-from paceptron.readers.formats import Data, open_table, origin_of, title_of
+from paceptron.readers.formats import Data, open_table, opened, title_of
 from paceptron.readers.tables.header import Expected, column, spelled
 from paceptron.readers.tables.names import columns_named, find_column, position
 from paceptron.readers.tables.numbers import Numbers
@@ -28,8 +27,8 @@ def open_with_target(data: Data, target: str, reading: ReadOptions) -> Iterator[
     if re.fullmatch(r"-\d+", target):
         raise InvalidInput(f"Expected the target's name, or its position from 1 at the left, got {target}.")
     expected = Expected(is_header=partial(_names_target, target))
-    with origin_of(data, OFFLINE, reading) as origin:
-        yield open_table(origin, OFFLINE, reading, expected, partial(_with_target, target, reading))
+    with opened(data, reading) as origin:
+        yield open_table(origin, expected, partial(_with_target, target, reading))
 
 
 def _names_target(target: str, row: list[str]) -> bool:

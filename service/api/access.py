@@ -1,14 +1,10 @@
 """Who may call: API keys, and the web origins that browsers are told to allow."""
 
-import hashlib
-import hmac
-from wsgiref.types import WSGIEnvironment
-
 from flask import Flask, Response, request
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Unauthorized
 
-from service.settings import Settings
+from service.runtime.keys import Keys, offered
 
 # The blueprints that need no key.
 OPEN = ("probes", "pages")
@@ -21,46 +17,18 @@ REPLY_HEADERS = (
 )
 
 
-def _digest(key: str) -> bytes:
-    return hashlib.sha256(key.encode()).digest()  # of one length, so that a key's length does not show either
-
-
-def _offered(environ: WSGIEnvironment) -> list[str]:
-    scheme, _, token = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
-    keys = environ.get("HTTP_X_API_KEY", ""), token.strip() if scheme.lower() == "bearer" else ""
-    return [key for key in keys if key]
-
-
-def _is_feedback(environ: WSGIEnvironment) -> bool:
-    path: str = environ["PATH_INFO"]
-    return path.lstrip("/").startswith("feedback/")  # the router also passes over extra slashes
-
-
-class Keys:
-    """Judges a request by its head alone, so that the server can ask before it reads the body."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._general = [_digest(key) for key in settings.api_keys]
-        self._feedback = [_digest(key) for key in settings.feedback_keys]
-
-    def _for_feedback(self, environ: WSGIEnvironment) -> bool:
-        return bool(self._feedback) and _is_feedback(environ)
-
-    def admit(self, environ: WSGIEnvironment) -> bool:
-        accepted = self._feedback if self._for_feedback(environ) else self._general
-        if not accepted:
-            return True
-        return any(hmac.compare_digest(_digest(key), d) for key in _offered(environ) for d in accepted)
-
-    def check(self) -> None:
-        """For `before_request`."""
+def require_keys(app: Flask, keys: Keys) -> None:
+    @app.before_request
+    def check() -> None:
         if request.blueprint in OPEN or (request.method == "OPTIONS" and request.url_rule):
             return  # A browser's preflight carries no key, and Flask answers it without the view.
-        if not self.admit(request.environ):
-            needs = "This service needs an API key"
-            if self._for_feedback(request.environ):
-                needs = "Feedback needs a key of its own"
-            came = "The key that came is not one of them" if _offered(request.environ) else "None came"
+        if not keys.admit(request.environ):
+            needs = (
+                "Feedback needs a key of its own"
+                if keys.for_feedback(request.environ)
+                else "This service needs an API key"
+            )
+            came = "The key that came is not one of them" if offered(request.environ) else "None came"
             detail = f"{needs}, as `Authorization: Bearer KEY` or `X-API-Key: KEY`. {came}."
             raise Unauthorized(detail, www_authenticate=WWWAuthenticate("bearer"))
 

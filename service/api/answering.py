@@ -12,7 +12,7 @@ from paceptron.model import Answers, Model
 from paceptron.model.answers import Caution, Summary
 from paceptron.model.rows import Input
 from paceptron.monitoring.traffic import Tally
-from service.runtime.admission import admit
+from service.runtime.admission import admit_heavy, admit_reply
 from service.runtime.watcher import Watcher
 from service.telemetry.metrics import Metrics
 
@@ -21,6 +21,8 @@ BROKEN = Caution(
     message="Labelled feedback has refuted a promise of this version, so do not rely on its guarantee.",
 )
 
+LOOP_MICROSECONDS = 5000
+MICROSECONDS_TO_READ_A_VALUE = 0.03
 ANSWER_BYTES = 120
 NUMBER_BYTES = 24  # beside its name, with the quotes, the colon and the comma
 # The limits, for each row that a request may have. An explained digit takes about 2,900 bytes.
@@ -57,11 +59,19 @@ class Answerer:
             self._watcher.traffic.add(tally)
 
 
+def is_light(model: Model, rows: float, probabilities: bool, explain: bool) -> bool:
+    """Whether so many rows can be read and answered on the event loop without holding others up."""
+    reading = MICROSECONDS_TO_READ_A_VALUE * len(model.schema.features)
+    return rows * (reading + model.cost(probabilities=probabilities, explain=explain)) <= LOOP_MICROSECONDS
+
+
 def _numbers_bytes(names: Iterable[object]) -> int:
     return sum(len(str(name).encode()) + NUMBER_BYTES for name in names)
 
 
 class Sizing:
+    """The size of a request's work and of its reply, told beforehand."""
+
     def __init__(
         self, model: Model, limits: Limits, probabilities: bool = False, explain: bool = False
     ) -> None:
@@ -90,8 +100,9 @@ class Sizing:
     def _admit(self, rows: int) -> None:
         if rows > 1:
             self._check_limits(rows)
-        reply_bytes = rows * self._row_bytes
-        admit(self._model, rows, reply_bytes, probabilities=self._probabilities, explain=self._explain)
+            admit_reply(rows * self._row_bytes)
+            if not is_light(self._model, rows, self._probabilities, self._explain):
+                admit_heavy()  # where it was not placed so, as when a user has mounted the app under a prefix
 
     def _check_limits(self, rows: int) -> None:
         allowed = max(self._limits.max_rows, Limits.max_rows)

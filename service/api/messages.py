@@ -1,10 +1,8 @@
 """A request's query and body, unpacked and with its media type; and a reply as JSON."""
 
 import io
-import re
-from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
@@ -20,45 +18,12 @@ from werkzeug.wsgi import get_content_length, get_input_stream
 
 from paceptron.errors import Fault, InvalidInput, SettingError, TooLarge, Unreadable, Unsupported, quoted
 from paceptron.limits import Limits
-from paceptron.model.rows import Input, Matrix
-from paceptron.model.schema import Schema
-from paceptron.readers.files import ReadOptions, unpack, unpacked
-from paceptron.readers.formats import file_input
-from paceptron.readers.json import REQUESTS, JsonRows, Strict, in_form, load, matrix_of_json, parse_json
-from paceptron.readers.json_files import JsonLines
-from paceptron.readers.picture import PictureInput
-from service.runtime.admission import admit_heavy
+from paceptron.readers.files import AS_FOUND, ReadOptions, unpack
+from paceptron.readers.formats import File, declared_format, file_of, media_type
+from paceptron.readers.json import Strict, load
 
 CODINGS = ("gzip", "x-gzip", "deflate")
-# curl sends the form type unless told otherwise.
-JSON_TYPES = ("application/json", "", "application/x-www-form-urlencoded")
-VAGUE_TYPES = ("text/plain", "application/octet-stream")
 MULTIPART = "multipart/form-data"
-
-_has_object_lines = re.compile(rb"\}\r?\n\{").search  # as no one document has
-
-XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-PARQUET = "application/vnd.apache.parquet"
-JSON_LINES_TYPES = (
-    "application/x-ndjson",
-    "application/jsonl",
-    "application/ndjson",
-    "application/jsonlines",
-    "application/x-jsonlines",
-)
-# Their bytes say what they hold.
-FILE_TYPES = (
-    "text/csv",
-    "text/tab-separated-values",
-    "application/csv",
-    "application/vnd.ms-excel",  # as Windows calls a .csv file
-    XLSX,
-    PARQUET,
-    "application/x-parquet",
-    "application/gzip",
-    "application/x-gzip",
-    *VAGUE_TYPES,
-)
 
 
 def _switch(description: str) -> fields.Boolean:
@@ -124,56 +89,46 @@ def read_body(request: Request, limits: Limits) -> bytes:
             f"The body is over the limit of {limits.max_bytes:,} bytes. Send it in parts, or use `paceptron predict`."
         )
     if body and coding in CODINGS:
-        admit_heavy()
         body = unpack(body, limits)
     if not body:
         raise Unreadable('The body is empty. Send JSON such as {"features": [...]}, a table or a picture.')
     return body
 
 
-@dataclass(eq=False)
-class Posted:
-    """A body, or the file in a multipart one."""
-
-    content: bytes
-    content_type: str
-    is_upload: bool = False
-
-    def __post_init__(self) -> None:
-        self.media = self.content_type.partition(";")[0].strip().lower()
-
-    @property
-    def is_json(self) -> bool:
-        """Whether it is one JSON document, sent as the body."""
-        if self.is_upload:
-            return False
-        if self.media in VAGUE_TYPES:
-            return self.content[:64].lstrip().startswith(b"{") and not _has_object_lines(self.content)
-        return self.media in JSON_TYPES or self.media.endswith("+json")
-
-    def options(self, query: dict[str, Any]) -> ReadOptions:
-        """How to read it as a table. `?encoding=` goes before a declared charset."""
-        declared = None
-        with suppress(SettingError):  # which leaves out such as charset=binary, that names no encoding
-            declared = ReadOptions(parse_options_header(self.content_type)[1].get("charset")).encoding
-        try:
-            return ReadOptions(query.get("encoding", declared), query.get("sheet"), query.get("decimal"))
-        except SettingError as error:
-            raise InvalidInput(error.args[0], advice=error.advice) from None
+def posted_file(request: Request, query: dict[str, Any], limits: Limits) -> File:
+    """The body, or the file in a multipart one."""
+    content, content_type = read_body(request, limits), request.environ.get("CONTENT_TYPE", "")
+    if is_upload := media_type(content_type) == MULTIPART:
+        content, content_type = _uploaded(content, content_type)
+    format = declared_format(content_type, content, is_upload)
+    reading = AS_FOUND if format else _read_options(content_type, query)
+    return file_of(partial(io.BytesIO, content), limits, reading, format)
 
 
-def posted(request: Request, limits: Limits) -> Posted:
-    body = Posted(read_body(request, limits), request.environ.get("CONTENT_TYPE", ""))
-    return _uploaded(body) if body.media == MULTIPART else body
+def _read_options(content_type: str, query: dict[str, Any]) -> ReadOptions:
+    """How to read a table. `?encoding=` goes before a declared charset."""
+    declared = None
+    with suppress(SettingError):  # A charset such as `binary` names no encoding, and is passed over.
+        declared = ReadOptions(parse_options_header(content_type)[1].get("charset")).encoding
+    with callers_options():
+        return ReadOptions(query.get("encoding", declared), query.get("sheet"), query.get("decimal"))
 
 
-def _uploaded(body: Posted) -> Posted:
-    """A multipart body's one part, `file`."""
-    admit_heavy()
-    parser = FormDataParser(lambda *_, **__: io.BytesIO(), silent=False, max_form_parts=16)
-    _, parameters = parse_options_header(body.content_type)
+@contextmanager
+def callers_options() -> Iterator[None]:
+    """An option that cannot be used came from the query, so it is the caller's mistake and not ours."""
     try:
-        _, form, files = parser.parse(io.BytesIO(body.content), MULTIPART, len(body.content), parameters)
+        yield
+    except SettingError as error:
+        raise InvalidInput(error.args[0], advice=error.advice) from None
+
+
+def _uploaded(body: bytes, content_type: str) -> tuple[bytes, str]:
+    """The content and the type of a multipart body's one part, `file`."""
+    parser = FormDataParser(lambda *_, **__: io.BytesIO(), silent=False, max_form_parts=16)
+    _, parameters = parse_options_header(content_type)
+    try:
+        _, form, files = parser.parse(io.BytesIO(body), MULTIPART, len(body), parameters)
     except (ValueError, RequestEntityTooLarge):
         raise Unreadable(
             "The multipart body is broken, or has too many parts. Send one part named file."
@@ -184,50 +139,4 @@ def _uploaded(body: Posted) -> Posted:
         raise InvalidInput(
             f"Expected one part, named file and with a filename (curl -F file=@PATH), got {came}."
         )
-    return Posted(files["file"].read(), files["file"].content_type or "", is_upload=True)
-
-
-def _document(body: bytes, schema: Schema, limits: Limits) -> Any:
-    if schema.is_plain:
-        X = matrix_of_json(body, len(schema.features), limits.max_rows)
-        if X is not None:
-            return {"instances": Matrix(X)}
-    try:
-        return parse_json(body, limits)
-    except Unreadable as error:
-        error.advice = "For JSON Lines, a table or a picture, set Content-Type."
-        raise
-
-
-def _json(body: bytes, schema: Schema, limits: Limits) -> Input:
-    form, document = in_form(_document(body, schema, limits), schema.takes_pictures)
-    if form == "image":
-        admit_heavy()
-    loaded = load(REQUESTS[form], document)
-    if form == "image":
-        return PictureInput(loaded["image"], schema, limits, loaded.get("id"))
-    rows: JsonRows | Matrix = loaded[form]
-    if isinstance(rows, Matrix):
-        return rows
-    if loaded.get("id") is not None:
-        rows.ids = [loaded["id"]]
-    return rows.for_model(schema, limits)
-
-
-def read_submission(request: Request, query: dict[str, Any], schema: Schema, limits: Limits) -> Input:
-    body = posted(request, limits)
-    if body.is_json:
-        return _json(body.content, schema, limits)
-    admit_heavy()
-    source = partial(io.BytesIO, body.content)
-    if body.media.startswith("image/"):
-        return PictureInput(body.content, schema, limits)
-    if body.media in JSON_LINES_TYPES:
-        return JsonLines(unpacked(source, limits), schema, limits)
-    if body.is_upload or body.media in FILE_TYPES:
-        return file_input(source, schema, limits, reading=body.options(query))
-    pictures = ", image/*" if schema.takes_pictures else ""
-    raise Unsupported(
-        f"Expected application/json, application/x-ndjson, text/csv, .xlsx, {PARQUET}{pictures} "
-        f"or multipart/form-data, got {quoted(body.media)}. Set Content-Type to one of those."
-    )
+    return files["file"].read(), files["file"].content_type or ""

@@ -9,9 +9,10 @@ from flask import Blueprint, Request, Response, request
 from paceptron.limits import Limits
 from paceptron.model import Answers
 from paceptron.model.rows import Input
+from paceptron.readers.formats import file_input
 from paceptron.writing import to_csv
 from service.api.answering import Answerer, Sizing
-from service.api.messages import Query, Whole, json_reply, load_query, read_submission
+from service.api.messages import Query, Whole, json_reply, load_query, posted_file
 from service.runtime.registry import Registry
 from service.telemetry import log
 
@@ -39,7 +40,7 @@ def routes(registry: Registry, answerer: Answerer, limits: Limits) -> Blueprint:
         model = registry.get(name, query.get("version"))
         line, head = log.line_of(incoming.environ), {"model": model.name, "version": model.version}
         line.update(head)
-        given = read_submission(incoming, query, model.schema, limits)
+        given = file_input(posted_file(incoming, query, limits), model.schema)
         probabilities, explain = query.get("probabilities", False), query.get("explain", False)
         parts = Sizing(model, limits, probabilities, explain).admitted(
             given, answerer.answer(model, given, line, probabilities=probabilities, explain=explain)

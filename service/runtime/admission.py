@@ -1,34 +1,32 @@
-"""Admitting work by its cost.
+"""Admitting a request to the executor that its cost calls for. It runs there, once.
 
-Every request starts on the event loop. Code that is about to do something slow says so, with `admit` or
-`move_to`, and the request starts again on a thread, or gets a 503 if too much is waiting for that thread.
-So nothing before such a call may have an effect. Under any server but `paceptron serve` the calls do nothing.
+The app says where each request should run, from its head and its body's size, before Flask sees it. If too much
+is waiting for that executor, the request gets a 503. Under any server but `paceptron serve` none of this applies.
 """
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
+from wsgiref.types import WSGIEnvironment
 
 from werkzeug.exceptions import ServiceUnavailable
 
-from paceptron.model import Model
 from service.runtime.executors import MAX_HOLDERS, ByteBudget, Executor, Threads, Turns
 from service.settings import Settings
+from service.telemetry import log
 
 Result = TypeVar("Result")
+Placer = Callable[[WSGIEnvironment, bytes], Executor]
 
-REFUSAL = "paceptron.refusal"  # in the environ of a request whose body was not read: the error to raise
-BODY_BYTES = "paceptron.body_bytes"  # in every environ: the size of the body that was read
-ARRIVED_AT = (
-    "paceptron.arrived_at"  # in every environ: the `perf_counter` when the request was whole, or refused
-)
-LOOP_BYTES = 256 * 1024  # the largest body that is decoded on the loop
-LOOP_MICROSECONDS = 5000
-MICROSECONDS_TO_READ_A_VALUE = 0.03
-SMALL_REPLY_BYTES = 64 * 1024  # what a connection buffers anyway, and so needs no room
+REFUSAL = "paceptron.refusal"  # in the environ of a request that was not admitted: the error to answer with
+SMALL_REPLY_BYTES = 64 * 1024  # A connection buffers this much anyway, so it needs none of the budget.
+OWN_THREADS = 8
 
-_place: ContextVar[tuple["Admission", Executor] | None] = ContextVar("place", default=None)
+# `create_app` leaves its placer here for the server, since a user's factory may wrap the app in anything.
+placer: ContextVar[Placer] = ContextVar("placer", default=lambda environ, body: Executor.OWN)
 
 
 class Busy(ServiceUnavailable):
@@ -38,17 +36,22 @@ class Busy(ServiceUnavailable):
         )
 
 
-class _Move(BaseException):
-    """Not an `Exception`, so that it passes Flask's error handlers."""
+@dataclass(eq=False, slots=True)
+class _Running:
+    admission: "Admission"
+    executor: Executor
+    environ: WSGIEnvironment
+    held: ExitStack | None = None  # on a thread, what to let go of when the request ends
 
-    def __init__(self, lane: Executor) -> None:
-        self.lane = lane
+
+_running: ContextVar[_Running | None] = ContextVar("running", default=None)
 
 
 class Admission:
-    """One worker's lanes and rooms."""
+    """One worker's executors, and its budgets for the bodies and the replies that wait."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, place: Placer) -> None:
+        self._place = place
         self.bodies, self.replies = (
             ByteBudget(settings.max_waiting_bytes),
             ByteBudget(settings.max_unread_bytes),
@@ -61,75 +64,77 @@ class Admission:
             Executor.DATABASE: Threads(2, settings.max_waiting),
             Executor.DESCRIBING: Threads(1, settings.max_waiting),
             Executor.LOADING: Threads(1, MAX_HOLDERS),  # every single row comes here while a model warms up
+            Executor.OWN: Threads(OWN_THREADS, MAX_HOLDERS),
         }
 
-    async def run(self, job: Callable[[], Result], at_once: bool = False) -> Result:
-        """Run `job` wherever it asks to be run. `at_once` puts it ahead of those that wait for the loop."""
+    async def run(
+        self, job: Callable[[], Result], environ: WSGIEnvironment, body: bytes, at_once: bool
+    ) -> Result:
+        """Run a request's `job`. `at_once` puts it ahead of those that wait for the event loop."""
 
-        def attempt(lane: Executor) -> Result | Executor:
-            token = _place.set((self, lane))
-            try:
-                return job()
-            except _Move as move:
-                move.__traceback__ = None  # or it makes a cycle with the frame of Flask's that holds it
-                return move.lane
-            finally:
-                _place.reset(token)
+        def on_loop() -> Result | Executor:
+            """Place it only when its turn has come, since its model may have changed while it waited."""
+            executor = Executor.LOOP if REFUSAL in environ else self._place(environ, body)
+            if executor is not Executor.LOOP:
+                if self.reserve(executor):
+                    return executor
+                environ[REFUSAL] = Busy
+            return _run(job, _Running(self, Executor.LOOP, environ))
 
-        outcome = attempt(Executor.LOOP) if at_once else await self.turns.run(lambda: attempt(Executor.LOOP))
-        while isinstance(outcome, Executor):
-            outcome = await self.threads[outcome].run(partial(attempt, outcome))
+        def on_thread(executor: Executor) -> Result:
+            environ[log.LANE] = executor
+            with ExitStack() as held:
+                return _run(job, _Running(self, executor, environ, held))
+
+        outcome = on_loop() if at_once else await self.turns.run(on_loop)
+        if isinstance(outcome, Executor):
+            return await self.threads[outcome].run(partial(on_thread, outcome))
         return outcome
 
-
-def lane() -> Executor | None:
-    """The lane that this code is running in, if it is in a request under `paceptron serve`."""
-    place = _place.get()
-    return place[1] if place else None
+    def reserve(self, executor: Executor) -> bool:
+        return self.replies.fits(0) and self.threads[executor].reserve()
 
 
-def move_to(wanted: Executor) -> None:
-    """Go on only in the lane `wanted`."""
-    place = _place.get()
-    if place is None or place[1] is wanted:
-        return
-    admission, _ = place
-    if not (admission.replies.fits(0) and admission.threads[wanted].reserve()):
-        raise Busy
-    raise _Move(wanted)
+def _run(job: Callable[[], Result], running: _Running) -> Result:
+    token = _running.set(running)
+    try:
+        return job()
+    finally:
+        _running.reset(token)
 
 
-def leave_loop(wanted: Executor) -> None:
-    """Go on in the lane `wanted`, or on whichever thread the request has already."""
-    if lane() is Executor.LOOP:
-        move_to(wanted)
+def is_served() -> bool:
+    """Whether this code is running in a request under `paceptron serve`."""
+    return _running.get() is not None
 
 
 def admit_heavy() -> None:
-    """Call before work whose cost cannot be told beforehand, such as unpacking or reading a file."""
-    if lane() is not Executor.DATABASE:
-        move_to(Executor.HEAVY)
+    """For a route of your own: call before slow work, which then takes its turn with the heavy predictions.
+
+    It waits for that turn, or raises a 503 if too many are waiting already. On the event loop it does nothing.
+    """
+    running = _running.get()
+    if running and running.held is not None and running.executor in (Executor.OWN, Executor.LOADING):
+        if not running.admission.reserve(Executor.HEAVY):
+            raise Busy
+        running.held.enter_context(running.admission.threads[Executor.HEAVY].turn())
+        running.executor = running.environ[log.LANE] = Executor.HEAVY
 
 
-def admit(
-    model: Model, rows: int, reply_bytes: float, *, probabilities: bool = False, explain: bool = False
-) -> None:
-    """Call before answering so many rows with a reply of about that size."""
-    place = _place.get()
-    if place is None:
-        return
-    if reply_bytes > SMALL_REPLY_BYTES and not place[0].replies.fits(int(reply_bytes)):
+def admit_reply(size: float) -> None:
+    """Raise a 503 unless there is room for a reply of about so many bytes."""
+    running = _running.get()
+    if running and size > SMALL_REPLY_BYTES and not running.admission.replies.fits(int(size)):
         raise Busy
-    reading = MICROSECONDS_TO_READ_A_VALUE * len(model.schema.features)
-    if rows * (reading + model.cost(probabilities=probabilities, explain=explain)) > LOOP_MICROSECONDS:
-        admit_heavy()
 
 
 def is_crowded() -> bool:
     """Whether this worker is near to refusing predictions."""
-    place = _place.get()
-    if place is None:
+    running = _running.get()
+    if running is None:
         return False
-    admission, _ = place
-    rooms = admission.bodies, admission.replies
-    return admission.threads[Executor.HEAVY].fullness() > 0.75 or any(room.is_crowded() for room in rooms)
+    admission = running.admission
+    budgets = admission.bodies, admission.replies
+    return admission.threads[Executor.HEAVY].fullness() > 0.75 or any(
+        budget.is_crowded() for budget in budgets
+    )

@@ -1,7 +1,7 @@
 """Flask, a WSGI app, on an ASGI server.
 
 The event loop gathers each body before Flask sees it, and hands out each reply afterwards, so a stalled
-client holds a socket and some room, but no thread.
+client holds a socket and some of a byte budget, but no thread.
 """
 
 import asyncio
@@ -14,10 +14,11 @@ from wsgiref.types import WSGIApplication, WSGIEnvironment
 
 from werkzeug.exceptions import RequestTimeout
 
-from service.api.access import Keys
 from service.runtime import wsgi
-from service.runtime.admission import ARRIVED_AT, BODY_BYTES, REFUSAL, SMALL_REPLY_BYTES, Admission, Busy
+from service.runtime.admission import REFUSAL, SMALL_REPLY_BYTES, Admission, Busy, placer
+from service.runtime.keys import Keys
 from service.settings import Settings
+from service.telemetry import log
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -37,7 +38,7 @@ class Bridge:
     def __init__(self, app: WSGIApplication, settings: Settings) -> None:
         self.app, self.max_bytes, self.timeout = app, settings.max_bytes, settings.body_timeout
         self.keys = Keys(settings)
-        self.admission = Admission(settings)
+        self.admission = Admission(settings, placer.get())
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         environ = wsgi.environ_of(scope)
@@ -60,13 +61,13 @@ class Bridge:
                 body = await self._gather(environ, receive, request)
         except TimeoutError:
             environ[REFUSAL] = Late
-        environ[WHOLE], environ[BODY_BYTES] = body is not None, len(body or b"")
-        environ[ARRIVED_AT] = scope["state"].get(ARRIVED) or time.perf_counter()
+        environ[WHOLE] = body is not None
+        environ[log.ARRIVED_AT] = scope["state"].get(ARRIVED) or time.perf_counter()
         try:
             job = partial(wsgi.call, self.app, environ, body or b"")
-            # A refusal that waited for its turn would hold a body which no room counts.
+            # A refusal that waited for its turn would hold a body which no budget counts.
             at_once = REFUSAL in environ or scope["path"].endswith(PROBES)
-            return await self.admission.run(job, at_once)
+            return await self.admission.run(job, environ, body or b"", at_once)
         finally:
             self.admission.bodies.release(request)
 
@@ -79,13 +80,13 @@ class Bridge:
             return b""
         if not self.keys.admit(environ):
             return None
-        room, chunks, received, more = self.admission.bodies, list[bytes](), 0, True
+        budget, chunks, received, more = self.admission.bodies, list[bytes](), 0, True
         while length <= self.max_bytes:
-            if not room.fits(length, request):
+            if not budget.fits(length, request):
                 environ[REFUSAL] = Busy
                 return None
             if received:  # only what has come, so a sender that stalls early holds nothing
-                room.hold(received, request)
+                budget.hold(received, request)
             if not more:
                 return b"".join(chunks)
             message = await receive()
@@ -99,9 +100,9 @@ class Bridge:
 
     async def _deliver(self, reply: wsgi.Reply, send: Send) -> None:
         """In slices, so that the deadline on an unread reply is one on progress and not on its size."""
-        room, left = self.admission.replies, sum(map(len, reply.parts))
+        budget, left = self.admission.replies, sum(map(len, reply.parts))
         try:
-            room.hold(left, reply)
+            budget.hold(left, reply)
             await send({"type": "http.response.start", "status": reply.status, "headers": reply.headers})
             while reply.parts:
                 part = reply.parts.popleft()
@@ -109,9 +110,9 @@ class Bridge:
                     piece = part[at : at + SMALL_REPLY_BYTES]
                     await send({"type": "http.response.body", "body": piece, "more_body": True})
                 left -= len(part)
-                room.hold(left, reply)
+                budget.hold(left, reply)
         finally:
-            room.release(reply)
+            budget.release(reply)
 
 
 async def _linger(scope: Message, receive: Receive) -> None:

@@ -3,9 +3,11 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from enum import StrEnum, auto
+from threading import Event
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -17,11 +19,14 @@ MAX_HOLDERS = 4096
 
 
 class Executor(StrEnum):
+    """A request's line in the log names its executor as `lane`, unless that is the loop."""
+
     LOOP = auto()  # a few milliseconds at most
     HEAVY = auto()  # costly predictions
     DATABASE = auto()  # feedback and /monitor
     DESCRIBING = auto()  # /model-info, /openapi.json, /metrics and the pages
     LOADING = auto()  # reading a version from the store
+    OWN = auto()  # any route that is not ours
 
 
 class Turns:
@@ -89,6 +94,23 @@ class Threads:
 
         return asyncio.get_running_loop().run_in_executor(self._pool, start)
 
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """In place of `run`, for work that is on another thread already: one of these stands idle while it lasts."""
+        begun, ended = Event(), Event()
+
+        def stand_idle() -> None:
+            self._arrivals.popleft()
+            begun.set()
+            ended.wait()
+
+        self._pool.submit(stand_idle)
+        try:
+            begun.wait()
+            yield
+        finally:
+            ended.set()
+
     def fullness(self) -> float:
         """From 0 when nothing waits, to 1 or more when no more may."""
         try:
@@ -99,7 +121,10 @@ class Threads:
 
 
 class ByteBudget:
-    """Only the event loop changes a room. Any thread may ask it a question."""
+    """The memory for bodies that wait for an answer, or for replies that wait for a reader.
+
+    Only the event loop changes it. Any thread may ask it a question.
+    """
 
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
@@ -109,7 +134,7 @@ class ByteBudget:
     def fits(self, size: int, holder: Hashable = None) -> bool:
         """Nothing may take over half of what is free, so large transfers that stall leave room for smaller ones.
 
-        What is too large for that rule goes in once the room is three quarters empty.
+        What is too large for that rule goes in once the budget is three quarters empty.
         """
         if holder not in self._shares and len(self._shares) >= MAX_HOLDERS:
             return False

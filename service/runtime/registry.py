@@ -13,7 +13,6 @@ from paceptron.model import Model
 from paceptron.scorers.graph import Graph
 from paceptron.store import Store, artifact
 from service.runtime import admission
-from service.runtime.executors import Executor
 from service.telemetry import log
 from service.telemetry.metrics import Metrics
 
@@ -33,7 +32,7 @@ def _unopenable(model: Model) -> StoreError:
 class Registry:
     """A request takes one immutable `Model` from here, so its reply is wholly from one version.
 
-    The store is never read on the event loop.
+    A request whose model is not `at_hand` is kept off the event loop, so the store is not read there.
     """
 
     def __init__(self, store: Store, metrics: Metrics) -> None:
@@ -58,19 +57,30 @@ class Registry:
         """The models that were live at the last look."""
         return list(self._models)
 
+    @property
+    def is_stale(self) -> bool:
+        """Whether the next request has to look at the store."""
+        return not self._watched and time.monotonic() >= self._due
+
+    def at_hand(self, name: str, version: str | None = None) -> Model | None:
+        """What `get` would give, if it need not read the store or warm a scorer up for that."""
+        model = self._models.get(name)
+        if model is not None and version is not None and version != model.version:
+            model = self._asked_for.get((name, version))
+        return model if model is not None and model in self._warm and not self.is_stale else None
+
     def live(self) -> dict[str, Model]:
         """The live models.
 
         In a worker of `paceptron serve`, the first request that finds them stale starts a thread that keeps
         them fresh. Elsewhere requests do that themselves, so an app leaves no thread behind.
         """
-        if not self._watched and time.monotonic() >= self._due:
-            admission.leave_loop(Executor.LOADING)
+        if self.is_stale:
             with self._refreshing:
-                if not self._watched and time.monotonic() >= self._due:
+                if self.is_stale:
                     self._refresh()
                     self._due = time.monotonic() + REFRESH_SECONDS
-                    if admission.lane():
+                    if admission.is_served():
                         self._watched = True
                         threading.Thread(target=self._watch, daemon=True).start()
         return self._models
@@ -83,12 +93,10 @@ class Registry:
         if version is not None and version != model.version:
             model = self._asked_for.get((name, version)) or self._other_version(name, version)
         if model not in self._warm:
-            admission.leave_loop(Executor.LOADING)
             self._warm_up(model)
         return model
 
     def _other_version(self, name: str, version: str) -> Model:
-        admission.leave_loop(Executor.LOADING)
         model = self._read(self._store.locate(name, version))
         if len(self._asked_for) >= OLD_VERSIONS_HELD:
             self._asked_for.clear()

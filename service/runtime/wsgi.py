@@ -48,10 +48,10 @@ def environ_of(scope: dict[str, Any]) -> WSGIEnvironment:
 
 
 def call(app: WSGIApplication, environ: WSGIEnvironment, body: bytes) -> Reply:
-    """`environ` is left as it was, so the call can be made again."""
     reply = Reply()
     with io.BytesIO(body) as stream:  # closing it lets go of the body, whatever still holds the request
-        result = app(environ | {"wsgi.input": stream}, reply.start)
+        environ["wsgi.input"] = stream
+        result = app(environ, reply.start)
         try:
             reply.parts.extend(result)
         finally:

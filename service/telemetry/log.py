@@ -17,7 +17,10 @@ from wsgiref.types import WSGIEnvironment
 
 import orjson
 
+# Keys of a request's environ. The last two are set only by `paceptron serve`.
 LINE = "paceptron.log"
+LANE = "paceptron.lane"  # its executor, unless that is the event loop
+ARRIVED_AT = "paceptron.arrived_at"  # the `perf_counter` when it was whole, or was refused
 STDOUT = 1
 MAX_WAITING_LINES = 10_000
 PAUSE_SECONDS = 0.02

@@ -17,8 +17,6 @@ from prometheus_client.registry import Collector
 
 from paceptron.model import Model
 from paceptron.model.answers import Summary
-from service.runtime import admission
-from service.runtime.executors import Executor
 from service.telemetry import log
 
 SECONDS = (0.00025, 0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10)
@@ -94,7 +92,7 @@ class Metrics:
 
 def observed(app: WSGIApplication, metrics: Metrics) -> WSGIApplication:
     def observer(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        began = environ.get(admission.ARRIVED_AT) or time.perf_counter()  # another server does not say
+        began = environ.get(log.ARRIVED_AT) or time.perf_counter()  # another server does not say
         request_id = environ.get("HTTP_X_REQUEST_ID")
         if not (request_id and REQUEST_ID.fullmatch(request_id)):
             request_id = os.urandom(16).hex()
@@ -112,7 +110,7 @@ def observed(app: WSGIApplication, metrics: Metrics) -> WSGIApplication:
                 time.perf_counter() - began,
             )
             line.update(route=route, status=code, ms=round(seconds * 1000, 3))
-            if (lane := admission.lane()) not in (None, Executor.LOOP):
+            if lane := environ.get(log.LANE):
                 line["lane"] = lane
             log.write("request", line)
             if dropped := log.take_dropped():

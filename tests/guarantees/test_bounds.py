@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binom, norm
+from scipy.stats import beta, binom, norm
 
 from paceptron.guarantees import bounds
 from paceptron.learning.options import Options
@@ -92,3 +92,17 @@ def test_the_whole_training_keeps_its_promises(copies):
     assert np.mean(limits) < np.mean(risks) + 0.05
     assert np.mean(single) > 0.8
     assert np.mean(gaps) < 0.025
+
+
+@given(st.integers(0, 10**7), st.floats(0, 1), st.floats(1e-9, 1 - 1e-6))
+def test_the_limit_is_scipys(rows, share, delta):
+    errors = round(share**4 * rows)
+    expected = 1.0 if errors == rows else beta.isf(delta, errors + 1, rows - errors)
+    assert bounds.risk_bound(errors, rows, delta) == pytest.approx(expected, rel=1e-6, abs=1e-12)
+
+
+@given(st.integers(1, 20_000), st.floats(1e-4, 0.999), st.floats(1e-9, 0.999))
+def test_the_misses_allowed_are_scipys(rows, epsilon, delta):
+    chances = binom.cdf(np.arange(rows), rows, epsilon)
+    least, most = (np.count_nonzero(chances <= delta * slack) - 1 for slack in (1 - 1e-9, 1 + 1e-9))
+    assert least <= bounds.misses_allowed(rows, epsilon, delta) <= most

@@ -133,9 +133,13 @@ def test_cases_come_in_any_form_that_predict_takes(client):
     assert client.post("/evaluate/clouds", json=records).json["rows"] == 20
     assert client.post("/evaluate/clouds", json=[ROW | {"y": "no"}]).json["rows"] == 1
 
-    assert "'y' or 'label'" in client.post("/feedback/clouds", json=[ROW | {"id": "a"}]).json["detail"]
+    assert "no column 'y'" in client.post("/feedback/clouds", json=[ROW | {"id": "a"}]).json["detail"]
     assert "named id" in client.post("/feedback/clouds", json=[ROW | {"y": "no"}]).json["detail"]
-    assert client.post("/feedback/clouds", json=[records[0], ROW | {"id": "a"}]).json["errors"][0]["row"] == 2
+    unlabelled = client.post("/feedback/clouds", json=[records[0], ROW | {"id": "a"}])
+    assert "no label and are left out: row 2" in unlabelled.json["notes"][0]
+    sparse = {"id": "sparse", "a": 1, "c": 2, "colour": "red", "y": "no"}
+    assert counts(client.post("/feedback/clouds", json=[sparse])) == (1, 0, 0)
+    assert "lacks" in client.post("/feedback/clouds", json=[sparse | {"bee": 1}]).json["detail"]
 
 
 def test_a_case_that_has_no_score_is_set_aside_and_the_others_count(store, url, request):

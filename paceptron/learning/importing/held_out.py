@@ -9,12 +9,12 @@ import numpy as np
 from paceptron.arrays import Floats
 from paceptron.errors import InvalidInput, listed, quoted
 from paceptron.learning.importing.draft import Draft
-from paceptron.model.cells import as_text, folded
+from paceptron.model.cells import as_text
 from paceptron.model.rows import Dataset
 from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, OTHER_COLUMN, Feature, Schema
 from paceptron.readers.files import ReadOptions
 from paceptron.readers.formats import Data, title_of
-from paceptron.readers.labelled import read_labelled
+from paceptron.readers.labelled import LabelOption, Roles, read_labelled
 from paceptron.readers.stack import open_with_target
 from paceptron.readers.tables.header import spelled
 from paceptron.readers.tables.names import find_column
@@ -51,10 +51,12 @@ class Heading:
             self.names = [self._titles[index] for index in places] if own_names is None else list(own_names)
             self._places = places
         else:
-            place_of = {folded(title): index for index, title in enumerate(self._titles)}
-            place_of |= {title: index for index, title in enumerate(self._titles)}
             self.names = list(own_names)
-            self._places = [place_of.get(name, place_of.get(folded(name))) for name in own_names]
+            found = Schema(tuple(map(Feature, self.names)), ()).positions(self._titles)
+            self._places = [
+                min(found.get(column, ()), key=lambda place: self._titles[place] != name, default=None)
+                for column, name in enumerate(self.names)
+            ]
         if twice := [name for name, count in Counter(self.names).items() if count > 1]:
             raise InvalidInput(
                 f"Expected a name of its own for each column, but {listed(twice)} comes twice."
@@ -102,7 +104,7 @@ class HeldOutTable:
     target: str
     group: str | None
     ignore: Sequence[str]
-    meanings: Sequence[str]
+    meanings: LabelOption
     reading: ReadOptions
 
     def heading(self, own_names: Sequence[str] | None, width: int) -> Heading:
@@ -112,7 +114,7 @@ class HeldOutTable:
 
     def read(self, schema: Schema) -> Dataset:
         data = read_labelled(
-            self.data, schema, self.target, self.meanings, group=self.group, reading=self.reading
+            self.data, schema, Roles(self.target, self.group), self.meanings, reading=self.reading
         )
         rows = f"{len(data.y):,} rows of {title_of(self.data)}, labelled by {quoted(data.target)}"
         return replace(data, description=f"An imported model, certified on {rows}.")

@@ -3,7 +3,6 @@
 Names match by `Schema.positions`, never by likeness. With no names, a layout is taken only if no other is as likely.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import dropwhile
@@ -32,7 +31,7 @@ def names_most_features(schema: Schema, row: list[str]) -> bool:
     """Whether a row is this model's header."""
     if len(row) > 1 and _own_layout(schema, row):
         return True
-    return 2 * len({_find(schema, cell) for cell in set(row)} - {None}) > len(schema.features)
+    return 2 * len(schema.positions(set(row))) > len(schema.features)
 
 
 def match(table: Table, schema: Schema) -> ColumnPlaces:
@@ -40,10 +39,7 @@ def match(table: Table, schema: Schema) -> ColumnPlaces:
     unnamed = placeholders(header) if header else list(range(table.width))
     if header and len(unnamed) < table.width and (layout := _own_layout(schema, spelled(header))):
         return _from_layout(schema, layout, list(range(table.width)), header)
-    found = defaultdict(list)
-    for index, name in enumerate(header or ()):
-        if (feature := _find(schema, name)) is not None:
-            found[feature].append(index)
+    found = schema.positions(header or ())
     if not header or (unnamed and not found):
         # A table need not start in a sheet's first column.
         spare = 0 if schema.nullable_columns else len(unnamed) - len(schema.features)
@@ -56,14 +52,6 @@ def match(table: Table, schema: Schema) -> ColumnPlaces:
     _refuse_absent(schema, header, found)
     features = [found[feature][0] for feature in range(len(schema.features))]
     return ColumnPlaces(features, _id_column(header, features))
-
-
-def _find(schema: Schema, name: str) -> int | None:
-    feature = schema.find(name)
-    if feature is not None and is_number(name):
-        # Without their punctuation, 1.5 and -15 would both spell 15.
-        return feature if name in (schema.names[feature], *schema.features[feature].aliases) else None
-    return feature
 
 
 def _own_layout(schema: Schema, header: list[str]) -> Layout | None:
@@ -118,7 +106,7 @@ def _refuse_absent(schema: Schema, header: list[str], found: dict[int, list[int]
     # A feature with one other spelling had that in the file that it was trained on.
     spellings = {f.name: f.aliases[0] if len(f.aliases) == 1 else f.name for f in schema.features}
     lacking = listed([spellings[name] for name in missing])
-    unknown = [name for name in header if name and _find(schema, name) is None]
+    unknown = [name for name in header if name and schema.find(name) is None]
     others = f" Its columns that the model does not know are {listed(unknown)}." if unknown else ""
     advice = (
         "Add or rename the columns."

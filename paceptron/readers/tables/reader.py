@@ -1,6 +1,5 @@
 """A table to a model's matrix, a batch at a time."""
 
-import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,17 +8,14 @@ from typing import Any
 import numpy as np
 
 from paceptron.arrays import Floats
-from paceptron.errors import Fault, TooLarge, quoted
-from paceptron.limits import Limits
-from paceptron.model.rows import Block, Input, only_valid
+from paceptron.errors import Fault, quoted
+from paceptron.model.rows import Block, Input
 from paceptron.model.schema import Feature, Schema
-from paceptron.readers.files import AS_FOUND, ReadOptions
-from paceptron.readers.formats import Origin, open_table
 from paceptron.readers.tables.columns import match, names_most_features
 from paceptron.readers.tables.header import Expected
 from paceptron.readers.tables.names import names_a_summary
 from paceptron.readers.tables.numbers import advising_a_mark
-from paceptron.readers.tables.table import Chunk, Table
+from paceptron.readers.tables.table import CHUNK_ROWS, Chunk, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,34 +32,55 @@ class Batch(Block):
     chunk: Chunk  # the cells that the rows were read from
 
 
-class Reader:
-    """A table whose columns are matched to a model's features."""
+def expected_by(schema: Schema) -> Expected:
+    return Expected(
+        is_header=partial(names_most_features, schema),
+        words={*schema.classes, *(word for feature in schema.features for word in feature.categories)},
+        may_end_empty=schema.features[-1].nullable,
+        may_be_empty=len(schema.nullable_columns) == len(schema.features),
+    )
+
+
+class TableInput(Input):
+    """A table's columns are matched to the features at once, so that a wrong file is refused before any long work."""
 
     def __init__(self, schema: Schema, table: Table) -> None:
-        self._schema, self.table = schema, table
-        self.columns = match(self.table, schema)
+        self._schema, self.table, self.row_count = schema, table, table.row_count
+        self.columns = match(table, schema)
         used = {*self.columns.features, self.columns.id}
-        self.ignored_columns = [
-            self.table.name(index) for index in range(self.table.width) if index not in used
-        ]
+        self.ignored_columns = [table.name(index) for index in range(table.width) if index not in used]
         pairs = zip(schema.features, self.columns.features, strict=True)
-        self._notation = self.table.notation([index for feature, index in pairs if not feature.categories])
+        self._notation = table.notation([index for feature, index in pairs if not feature.categories])
 
-    @classmethod
-    def open(
-        cls, source: Origin, schema: Schema, limits: Limits, *, reading: ReadOptions = AS_FOUND
-    ) -> "Reader":
-        expected = Expected(
-            is_header=partial(names_most_features, schema),
-            words={*schema.classes, *(word for feature in schema.features for word in feature.categories)},
-            may_end_empty=schema.features[-1].nullable,
-            may_be_empty=len(schema.nullable_columns) == len(schema.features),
-        )
-        return open_table(source, limits, reading, expected, partial(cls, schema))
-
-    def batches(self) -> Iterator[Batch]:
-        """All rows, sound or not."""
+    def blocks(self, most_rows: int = 0) -> Iterator[Batch]:
         return map(self._batch, self.table.chunks())
+
+    def valid_blocks(self, most_rows: int) -> Iterator[Block]:
+        with advising_a_mark():
+            yield from super().valid_blocks(most_rows)
+
+    def whole(self) -> Rows:
+        blocks, ids = [], list[str | None]()
+        for block in self.valid_blocks(CHUNK_ROWS):
+            blocks.append(block.X)
+            ids += block.ids or []
+        table = self.table
+        return Rows(
+            np.concatenate(blocks), ids or None, self.ignored_columns, table.skipped.lines, table.notices()
+        )
+
+    def has_ids(self) -> bool:
+        return self.columns.id is not None
+
+    def remarks(self) -> dict[str, Any]:
+        remarks = {
+            "ignored_columns": self.ignored_columns,
+            "skipped_lines": self.table.skipped.lines,
+            "skipped_count": self.table.skipped.count,
+        }
+        if notices := self.table.notices():
+            remarks |= {"encoding": "windows-1252", "notes": notices}
+        return remarks
 
     def _batch(self, chunk: Chunk) -> Batch:
         X = np.empty((len(chunk.columns[0]), len(self._schema.features)))
@@ -100,50 +117,3 @@ def category_codes(feature: Feature, cells: Sequence[str]) -> list[float]:
     texts = list(cells)
     codes = {text: feature.cell_code(text) for text in set(texts)}
     return [codes[text] for text in texts]
-
-
-def read_table(content: bytes, schema: Schema, limits: Limits, *, reading: ReadOptions = AS_FOUND) -> Rows:
-    """Read and validate a text table, an .xlsx workbook or a Parquet file."""
-    if len(content) > limits.max_bytes:
-        raise TooLarge(f"The file has over {limits.max_bytes:,} bytes. Send it in parts.")
-    reader = Reader.open(partial(io.BytesIO, content), schema, limits, reading=reading)
-    blocks, ids = [], list[str | None]()
-    with advising_a_mark():
-        for batch in only_valid(reader.batches()):
-            blocks.append(batch.X)
-            ids += batch.ids or []
-    table = reader.table
-    return Rows(
-        np.concatenate(blocks), ids or None, reader.ignored_columns, table.skipped.lines, table.notices()
-    )
-
-
-class TableInput(Input):
-    """Its columns are matched at once, so that a wrong file is refused before any long work."""
-
-    def __init__(
-        self, source: Origin, schema: Schema, limits: Limits, *, reading: ReadOptions = AS_FOUND
-    ) -> None:
-        self.reader = Reader.open(source, schema, limits, reading=reading)
-        self.row_count = self.reader.table.row_count
-
-    def blocks(self, most_rows: int) -> Iterator[Block]:
-        return self.reader.batches()
-
-    def valid_blocks(self, most_rows: int) -> Iterator[Block]:
-        with advising_a_mark():
-            yield from super().valid_blocks(most_rows)
-
-    def has_ids(self) -> bool:
-        return self.reader.columns.id is not None
-
-    def remarks(self) -> dict[str, Any]:
-        table = self.reader.table
-        remarks = {
-            "ignored_columns": self.reader.ignored_columns,
-            "skipped_lines": table.skipped.lines,
-            "skipped_count": table.skipped.count,
-        }
-        if notices := table.notices():
-            remarks |= {"encoding": "windows-1252", "notes": notices}
-        return remarks

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -113,11 +114,13 @@ def is_index(column: WholeColumn) -> bool:
 
 def only_counts_rows(column: WholeColumn) -> bool:
     """Whether it is an index or runs 1, 2, 3 in each table, which would tell apart even the copies of a row."""
-    if is_index(column):
-        return True
-    if not all(text.isdecimal() and len(text) < 19 for text in column.texts):
+    return is_index(column) or numbers_the_rows(column.texts)
+
+
+def numbers_the_rows(texts: Sequence[str]) -> bool:
+    if not all(text.isdecimal() and len(text) < 19 for text in texts):
         return False
-    numbers = list(map(int, column.texts))
+    numbers = list(map(int, texts))
     return numbers[0] <= 1 and all(b == a + 1 or b == numbers[0] != a for a, b in pairwise(numbers))
 
 
@@ -168,3 +171,16 @@ def _moments(name: str, texts: Sequence[str]) -> dict[str, float | None]:
             "Write the dates with the year first, as in 2024-03-17."
         )
     return by_day if unread[0] <= unread[1] else by_month
+
+
+def case_fields(
+    rows: Indices, ids: WholeColumn | None, group: WholeColumn | None, others: Iterable[WholeColumn]
+) -> dict[str, Any]:
+    """The fields of a `Dataset` that say which case each of these rows is. `others` may hold a subject's ids."""
+    return {
+        "ids": [ids.texts[row] or None for row in rows.tolist()] if ids else None,
+        "id_column": ids.name if ids else None,
+        "groups": group_codes(group, rows) if group else None,
+        "group_column": group.name if group else None,
+        "repeated_id_columns": tuple(column.name for column in others if repeats_subjects(column)),
+    }

@@ -5,8 +5,11 @@ A model's entries are plain dictionaries, so that many models cost little.
 
 import csv
 import io
+import re
+import tomllib
 from collections.abc import Iterable
 from functools import cache
+from importlib.resources import files
 from typing import Any
 
 import marshmallow
@@ -18,10 +21,11 @@ import paceptron
 from paceptron.limits import Limits
 from paceptron.model import Model
 from paceptron.model.schema import ID_COLUMN, Feature, Schema
+from paceptron.readers import formats
 from paceptron.readers.json import REQUESTS, Id
 from paceptron.readers.records import GRID_SIDE
-from service.api.messages import JSON_LINES_TYPES, PARQUET, XLSX, Query
-from service.api.monitoring import LabelledQuery
+from service.api import monitoring
+from service.api.messages import Query
 from service.api.openapi import replies
 from service.api.openapi.replies import CaseList, DeletionReply, EvaluationReply, FeedbackReply, MonitorReply
 from service.api.v2.inputs import InferenceRequest
@@ -35,7 +39,7 @@ FILE = {"type": "string", "format": "binary"}
 TEXT = {"type": "string"}
 
 JSON = "application/json"
-PICTURE_KINDS = ("png", "jpeg", "webp", "gif", "bmp", "tiff", "heic", "heif", "avif")
+
 FAILURES = {
     400: "The body cannot be parsed.",
     401: "API keys are set, and the request has none of them.",
@@ -67,7 +71,14 @@ NAMED: dict[str, type[marshmallow.Schema]] = {
     "MonitorReply": MonitorReply,
     "EvaluationReply": EvaluationReply,
 }
-QUERIES = {"predict": Query(), "version": Query(only=["version"]), "labelled": LabelledQuery()}
+QUERIES = {
+    "predict": Query(),
+    "version": monitoring.VERSION_QUERY,
+    "feedback": monitoring.FEEDBACK_QUERY,
+    "evaluation": monitoring.EVALUATION_QUERY,
+    "deletion": monitoring.DELETION_QUERY,
+}
+SHARED_PATHS = tomllib.loads(files("service.api.openapi").joinpath("paths.toml").read_text())
 KEYS = {
     "bearer": {"type": "http", "scheme": "bearer"},
     "key": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
@@ -135,7 +146,9 @@ def request_shape(row: Json, takes_pictures: bool, most_rows: int) -> Json:
 
 
 UPLOAD = _object({"file": FILE}, ["file"])
-TABLE_FILES = {"multipart/form-data": {"schema": UPLOAD}, XLSX: {"schema": FILE}, PARQUET: {"schema": FILE}}
+TABLE_FILES = {"multipart/form-data": {"schema": UPLOAD}} | {
+    format.media_types[0]: {"schema": FILE} for format in (formats.XLSX, formats.PARQUET)
+}
 
 
 def named(schema: str) -> Json:
@@ -170,11 +183,11 @@ def predict(model: Model, row: Json, query: list[Json], limits: Limits) -> Json:
     bodies = {
         JSON: {"schema": forms, "example": model.report.example},
         "text/csv": {"schema": TEXT, "example": table.getvalue()},
-        JSON_LINES_TYPES[0]: {"schema": TEXT},
+        formats.JSON_LINES.media_types[0]: {"schema": TEXT},
         **TABLE_FILES,
     }
     if model.schema.takes_pictures:
-        bodies |= {f"image/{kind}": {"schema": FILE} for kind in PICTURE_KINDS}
+        bodies |= {media: {"schema": FILE} for media in formats.PICTURE.media_types}
     reply = {
         JSON: {"schema": {"oneOf": [named("SingleReply"), named("BatchReply")]}},
         "text/csv": {"schema": TEXT},
@@ -216,99 +229,40 @@ def infer(model: Model) -> Json:
     )
 
 
-def _in_path(name: str, schema: Json) -> Json:
-    return {"in": "path", "name": name, "required": True, "schema": schema}
-
-
-def _describing(which: list[Json]) -> dict[str, Json]:
-    plain = {JSON: {"schema": {"type": "object"}}}
-    gets = {
-        "/model-info": operation(
-            "all_models", "describe", "Describe every model", as_json("AllModels"), 401, 503
-        ),
-        "/model-info/{name}": operation(
-            "one_model",
-            "describe",
-            "Describe one model",
-            as_json("ModelInfo"),
-            *(401, 404, 422, 503),
-            parameters=which,
-        ),
-        "/monitor/{name}": operation(
-            "monitor",
-            "monitor",
-            "Whether a model's guarantee still holds",
-            as_json("MonitorReply"),
-            *(401, 404, 422, 503),
-            parameters=which,
-        ),
-        "/health/live": operation("live", "operate", "Whether the process answers", plain, security=[]),
-        "/health/ready": operation(
-            "ready", "operate", "Whether it has room for requests", plain, 503, security=[]
-        ),
-        "/metrics": operation(
-            "metrics", "operate", "Prometheus metrics", {"text/plain": {"schema": TEXT}}, 401, 503
-        ),
-    }
-    return {path: {"get": entry} for path, entry in gets.items()}
-
-
-def _labelled(name: Json, query: list[Json]) -> dict[str, Json]:
-    records = {
-        "type": "array",
-        "minItems": 1,
-        "items": {"type": "object"},
-        "description": "Rows with their labels.",
-    }
-    bodies = (
-        {JSON: {"schema": {"oneOf": [named("LabelledCases"), records]}}}
-        | {"text/csv": {"schema": TEXT}}
-        | TABLE_FILES
+def _shared(path: str, entry: Json, models: list[str], queries: dict[str, list[Json]]) -> Json:
+    """The operation that an entry of `paths.toml` stands for."""
+    reply, more = entry["reply"], dict[str, Any]()
+    content = (
+        as_json(reply)
+        if reply in NAMED
+        else {reply: {"schema": {"type": "object"} if reply == JSON else TEXT}}
     )
-    takes_cases = {"parameters": [name, *query], "requestBody": {"required": True, "content": bodies}}
-    add = operation(
-        "add_feedback", "monitor", "Store labelled cases", as_json("FeedbackReply"), *FAILURES, **takes_cases
-    )
-    delete = operation(
-        "delete_feedback",
-        "monitor",
-        "Delete a labelled case",
-        as_json("DeletionReply"),
-        *(401, 403, 404, 503),
-        parameters=[name, _in_path("id", TEXT)],
-    )
-    ids = {
-        "in": "query",
-        "name": "id",
-        "required": True,
-        "schema": {"type": "array", "minItems": 1, "items": TEXT},
-    }
-    delete_by_query = operation(
-        "delete_feedback_by_query",
-        "monitor",
-        "Delete labelled cases, whatever characters their ids hold",
-        as_json("DeletionReply"),
-        *(401, 403, 404, 422, 503),
-        parameters=[name, ids],
-    )
-    evaluate = operation(
-        "evaluate",
-        "monitor",
-        "Test a model's promises on labelled cases, and store none",
-        as_json("EvaluationReply"),
-        *POST_FAILURES,
-        **takes_cases,
-    )
-    return {
-        "/feedback/{name}": {"post": add, "delete": delete_by_query},
-        "/feedback/{name}/{id}": {"delete": delete},
-        "/evaluate/{name}": {"post": evaluate},
-    }
-
-
-def common_paths(models: list[str], version_query: list[Json], labelled_query: list[Json]) -> dict[str, Json]:
-    name = _in_path("name", TEXT | {"enum": models})
-    return _labelled(name, labelled_query) | _describing([name, *version_query])
+    in_path = [
+        {
+            "in": "path",
+            "name": name,
+            "required": True,
+            "schema": TEXT | ({"enum": models} if name == "name" else {}),
+        }
+        for name in re.findall(r"\{(\w+)\}", path)
+    ]
+    if in_path:
+        more["parameters"] = in_path + queries.get(entry.get("query", ""), [])
+    if entry.get("takes_cases"):
+        records = {
+            "type": "array",
+            "minItems": 1,
+            "items": {"type": "object"},
+            "description": "Rows with their labels.",
+        }
+        bodies = {
+            JSON: {"schema": {"oneOf": [named("LabelledCases"), records]}},
+            "text/csv": {"schema": TEXT},
+        }
+        more["requestBody"] = {"required": True, "content": bodies | TABLE_FILES}
+    if entry.get("needs_no_key"):
+        more["security"] = []
+    return operation(entry["id"], entry["tag"], entry["summary"], content, *entry["failures"], **more)
 
 
 def _own_field(_converter: object, field: fields.Field[Any], **_: Any) -> Json:
@@ -338,7 +292,8 @@ def document(models: Iterable[Model], settings: Settings) -> Json:
         entry = predict(model, row, queries["predict"], settings.limits)
         paths[f"/predict/{model.name}"] = {"post": entry}
         paths[f"/v2/models/{model.name}/infer"] = {"post": infer(model)}
-    paths |= common_paths(names, queries["version"], queries["labelled"])
+    for path, entries in SHARED_PATHS.items():
+        paths[path] = {method: _shared(path, entry, names, queries) for method, entry in entries.items()}
 
     spec = base | {"paths": paths, "components": {"schemas": schemas}}
     if settings.api_keys:

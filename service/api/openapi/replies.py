@@ -9,9 +9,9 @@ from marshmallow import Schema, fields
 
 from paceptron.model.report import Info
 from paceptron.monitoring.status import Status
-from paceptron.monitoring.verdict import TableVerdict
 from paceptron.readers.json import Strict
-from service.api.monitoring import Case
+from paceptron.readers.labelled import Case
+from service.api.monitoring import TableVerdict
 
 SCALARS: dict[Any, Any] = {bool: fields.Boolean, int: fields.Integer, float: fields.Float, str: fields.String}
 

@@ -15,13 +15,11 @@ from service.api.answering import Answerer, Sizing
 from service.api.messages import Whole, json_reply, read_body
 from service.api.v2 import outputs
 from service.api.v2.inputs import InferenceRequest, is_upright_row, parameter, read_tensors
-from service.runtime.admission import admit_heavy
 from service.runtime.registry import Registry
 from service.telemetry import log
 
 JSON_LENGTH = "Inference-Header-Content-Length"
 EXTENSIONS = ("binary_tensor_data", "model_configuration")
-FEW_INPUTS = 100  # marshmallow takes a few milliseconds over so many
 SHORT_HEAD_BYTES = 1024
 REQUEST = InferenceRequest()
 
@@ -29,11 +27,7 @@ PLATFORM = "paceptron"
 
 
 def _validated(head: bytes, limits: Limits) -> dict[str, Any]:
-    document = parse_json(head, limits)
-    inputs = document.get("inputs") if isinstance(document, dict) else None
-    if isinstance(inputs, list) and len(inputs) > FEW_INPUTS:
-        admit_heavy()
-    return load(REQUEST, document)
+    return load(REQUEST, parse_json(head, limits))
 
 
 # The JSON before binary tensors gives their names, shapes and types, which a client sends again and again.
