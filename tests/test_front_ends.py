@@ -39,7 +39,7 @@ LABELLED = {
     "ids that only count": pd.concat([NEW] * 3).assign(id=range(180)).drop(columns="farm"),
     "groups": clouds(2, 300, gap=2).assign(farm=lambda rows: "H" + (rows.index // 10).astype(str)),
     "some fitted rows": pd.concat([TRAINING[:200], NEW]),
-    "another population": clouds(3, 400, gap=-1),
+    "another population": clouds(3, 400, gap=-4),
 }
 
 
