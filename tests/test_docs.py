@@ -88,3 +88,18 @@ def test_each_commands_help_has_an_example_that_parses(module, capsys):
 def test_the_python_page_names_everything_that_is_public():
     page = (ROOT / "docs" / "python.md").read_text()
     assert [name for name in paceptron.__all__ if not re.search(rf"`{name}\b", page)] == []
+
+
+def test_every_file_that_the_architecture_page_names_exists():
+    files = [
+        str(path.relative_to(ROOT))
+        for top in ("paceptron*", "service", "training", "tests")
+        for path in ROOT.glob(f"{top}/**/*.*")
+    ]
+    named = re.findall(r"`([\w/]+\.(?:py|toml))`", (ROOT / "docs" / "architecture.md").read_text())
+    assert len(named) > 40
+    assert [
+        name
+        for name in named
+        if not any(f"/{file}".endswith(f"/{name}") for file in [*files, "pyproject.toml"])
+    ] == []

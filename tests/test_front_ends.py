@@ -89,7 +89,7 @@ def test_every_kind_of_table_gets_one_evaluation(evaluate, table):
     reply = evaluate(as_csv(LABELLED[table]), "text/csv")
     rows = {"groups": 30, "another population": 400}.get(table, 60)
     assert reply["rows"] == rows or (table == "some fitted rows" and reply["fitted_on"] > 100)
-    assert reply["broken"] == (table == "another population")
+    assert (reply["status"] == "broken") == (table == "another population")
 
 
 def test_every_format_gets_one_evaluation(evaluate):
