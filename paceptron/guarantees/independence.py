@@ -4,7 +4,8 @@ A row that equals another may be a copy, which is no new evidence, or a separate
 Either mistake makes a bound false. So where the table does not say which, a promise has to hold both ways.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -153,6 +154,11 @@ class FreshRows:
 def fresh_rows(model: Model, rows: Dataset) -> FreshRows:
     cases, overlap = independence_of(rows), model.overlap(rows.X, rows.labels, rows.ids)
     warnings = [*rows.warnings, *cases.notes]
+    if not (cases.distinct.all() or overlap.fitted.any() or overlap.doubtful.any()):
+        # Copies of fitted rows can hide them from the test, so the rows are also tried without their copies.
+        once = model.overlap(rows.X[cases.distinct], list(compress(rows.labels, cases.distinct)))
+        overlap = replace(overlap, doubtful=cases.distinct.copy())
+        overlap.doubtful[cases.distinct] = once.fitted | once.doubtful
     if (fitted := overlap.fitted).any():
         warnings.append(
             f"Version {model.version} was fitted on {fitted.sum():,} of these {len(fitted):,} rows. "

@@ -15,13 +15,15 @@ from paceptron.model import Model
 from paceptron.model.decision import Rule
 from paceptron.readers.labels import class_index
 
-UNREADABLE, FITTED_ON, COUNTED = range(3)
+# What a stored case is used for. A doubtful one may have been fitted on, which can only flatter the version. So it
+# counts towards an alarm as any other does, but in an upper limit or for promotion only where it fails.
+USES = UNREADABLE, FITTED_ON, COUNTED, DOUBTFUL = range(4)
 NO_CLASS = -1  # a label that the version has no class for, and so gets wrong
 # The monitoring database stores these bytes, so a change here needs a new schema version there.
 OUTCOME = np.dtype(
     [
         ("block", "<u4"),  # the request that brought a stored case
-        ("use", "u1"),  # of a stored case: UNREADABLE, FITTED_ON or COUNTED
+        ("use", "u1"),  # of a stored case: one of USES
         ("label", "<i2"),
         ("predicted", "<i2"),
         ("in_set", "?"),
@@ -52,6 +54,11 @@ def classes_of(model: Model, labels: Sequence[str]) -> Indices:
 
 def scored(model: Model, X: Floats, labels: Sequence[str]) -> Outcomes:
     return outcomes_of(model.rule, model.scores(X), classes_of(model, labels))
+
+
+def counts(outcomes: Outcomes) -> Mask:
+    counted: Mask = outcomes["use"] >= COUNTED
+    return counted
 
 
 def wrong(outcomes: Outcomes) -> Mask:

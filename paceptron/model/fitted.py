@@ -56,14 +56,17 @@ def earlier_equals(keys: NDArray[Any]) -> Indices:
     return earlier
 
 
+def _no_hashes() -> Hashes:
+    return np.empty(0, np.uint64)
+
+
 def _with_labels(hashes: Hashes, y: Indices) -> Hashes:
     return hashes ^ row_hashes(y[:, None].astype(float))
 
 
-def _with_ids(hashes: Hashes, ids: Ids) -> Hashes:
+def _id_hashes(ids: Ids) -> Hashes:
     digests = (hashlib.blake2b(case_id(text or "").encode(errors="replace"), digest_size=8) for text in ids)
-    mixed: Hashes = hashes ^ np.frombuffer(b"".join(digest.digest() for digest in digests), "<u8")
-    return mixed
+    return np.frombuffer(b"".join(digest.digest() for digest in digests), "<u8")
 
 
 def _counts(keys: Hashes, among_sorted: Hashes) -> Indices:
@@ -95,10 +98,12 @@ class FittedRows:
     chance: Floats  # a scalar: about how often a new case has the features of a row that is not common
     # A scalar: whether the table had repeats that may have been copies, though `common` takes them for cases.
     doubtful: Mask = field(default_factory=lambda: np.array(False))
-    # Where features alone cannot tell a fitted row from a new case, each row is also hashed with its label,
-    # and with its id if the table had ids. Both are sorted, with their repeats. Format 2 kept neither.
-    with_labels: Hashes = field(default_factory=lambda: np.empty(0, np.uint64))
-    with_ids: Hashes = field(default_factory=lambda: np.empty(0, np.uint64))
+    # Where features alone cannot tell a fitted row from a new case, more is kept. Format 2 has none of it.
+    with_labels: Hashes = field(
+        default_factory=_no_hashes
+    )  # of each row with its label: sorted, with repeats
+    ids: Hashes = field(default_factory=_no_hashes)  # sorted, if each row had an id of its own
+    by_id: Hashes = field(default_factory=_no_hashes)  # of the features of the row with each of those ids
 
     @classmethod
     def of(
@@ -114,7 +119,8 @@ class FittedRows:
         if counts.max() > 1:
             rows = replace(rows, with_labels=np.sort(_with_labels(of_rows, y)))
             if ids is not None and len({None, *ids}) > len(ids):  # each row has an id of its own
-                rows = replace(rows, with_ids=np.sort(_with_ids(of_rows, ids)))
+                of_ids = _id_hashes(ids)
+                rows = replace(rows, ids=np.sort(of_ids), by_id=of_rows[np.argsort(of_ids)])
         return rows
 
     def among(self, schema: Schema, X: Floats, y: Indices | None = None, ids: Ids | None = None) -> Overlap:
@@ -129,26 +135,40 @@ class FittedRows:
         matches: Mask = self.hashes[places] == hashes
         rare, chance = matches & ~self.common[places], float(self.chance)
 
-        fitted = perhaps = doubtful = np.zeros(len(X), bool)
-        if ids is not None and len(self.with_ids):
-            fitted = _counts(_with_ids(hashes, ids), self.with_ids) > 0
-        if y is not None and len(self.with_labels) and not fitted.any():
-            # Equal rows stand in for each other, so a fitted row is paired with the first that equals it.
-            labelled = _with_labels(hashes, y)
-            paired = earlier_equals(labelled) < _counts(labelled, self.with_labels)
-            is_shown = _surprising(int(rare.sum()), len(X), chance) or _too_alike(labelled, self.with_labels)
-            if paired.sum() == len(self.with_labels):
-                fitted, perhaps = paired & is_shown, paired
-            elif is_shown and chance > NEGLIGIBLE_CHANCE:
-                return Overlap(paired & rare, matches, paired)
-            elif is_shown:
-                doubtful = paired & ~rare
+        none = np.zeros(len(X), bool)
+        if y is None or not len(self.with_labels):
+            if _surprising(int(rare.sum()), len(X), chance):
+                return Overlap(rare, matches, matches if chance > NEGLIGIBLE_CHANCE else matches & ~rare)
+            return Overlap(none, matches & self.doubtful, none)
 
-        matches, rare = matches & ~fitted, rare & ~fitted
-        if _surprising(int(rare.sum()), int((~fitted).sum()), chance):
-            doubtful = matches if chance > NEGLIGIBLE_CHANCE else matches & ~rare
-            return Overlap(fitted | rare, fitted | matches, doubtful)
-        return Overlap(fitted, fitted | perhaps | (matches & self.doubtful), doubtful)
+        fitted = self._known_by_id(hashes, ids) if ids is not None and len(self.ids) else none
+        labelled = _with_labels(hashes, y)
+        while True:  # A file may hold the training table more than once.
+            # Equal rows stand in for each other, so a fitted row is paired with the first that equals it.
+            rest, paired = labelled[~fitted], none.copy()
+            paired[~fitted] = earlier_equals(rest) < _counts(rest, self.with_labels)
+            is_whole, rare = paired.sum() == len(self.with_labels), rare & ~fitted
+            # A shift towards rare rows also brings more matches, unless a match by chance is out of the question.
+            is_plain = chance <= NEGLIGIBLE_CHANCE and _surprising(int(rare.sum()), len(rest), chance)
+            if not (is_plain or (paired.any() and _too_alike(rest, self.with_labels))):
+                return Overlap(fitted, fitted | (paired & is_whole) | (matches & self.doubtful), none)
+            if not is_whole:
+                sure = rare if is_plain else none
+                return Overlap(fitted | sure, fitted | matches, paired & ~sure)
+            fitted = fitted | paired
+
+    def _known_by_id(self, hashes: Hashes, ids: Ids) -> Mask:
+        """The rows with a fitted row's id and features. None, if the ids may just have been used again.
+
+        New cases under old ids have the old features only by chance, so nearly all must have them.
+        """
+        of_ids = _id_hashes(ids)
+        places = np.searchsorted(self.ids, of_ids).clip(max=len(self.ids) - 1)
+        shared = self.ids[places] == of_ids
+        same: Mask = shared & (self.by_id[places] == hashes)
+        differ_by_chance = np.sum(1 - _counts(hashes[shared], np.sort(self.by_id)) / len(self.by_id))
+        differ = np.count_nonzero(shared & ~same)
+        return same if differ_by_chance >= 10 * (differ + 0.5) else np.zeros_like(same)
 
 
 def _too_alike(rows: Hashes, fitted: Hashes) -> bool:

@@ -14,7 +14,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from paceptron.guarantees.gate import PairedComparison
-from paceptron.guarantees.outcomes import COUNTED, FITTED_ON, OUTCOME, Outcomes, scored
+from paceptron.guarantees.outcomes import DOUBTFUL, FITTED_ON, OUTCOME, Outcomes, counts, scored, wrong
 from paceptron.model import Model
 from paceptron.model.rows import coded
 from paceptron.monitoring import labelled_cases
@@ -137,9 +137,14 @@ def _stepped(
 
 def compared(so_far: PairedComparison, live: Outcomes, candidate: Outcomes) -> PairedComparison:
     """A step of the paired test, on the cases that count for both."""
-    both = (live["use"] == COUNTED) & (candidate["use"] == COUNTED)
+    both = counts(live) & counts(candidate)
+    doubtful = both & ((live["use"] == DOUBTFUL) | (candidate["use"] == DOUBTFUL))
+    both &= ~doubtful | (wrong(candidate) & ~wrong(live))
     more = PairedComparison.of(candidate[both], live[both])
-    return PairedComparison(so_far.rows + more.rows, so_far.wins + more.wins, so_far.losses + more.losses)
+    is_worst_case = so_far.is_worst_case or bool(doubtful.any())
+    return PairedComparison(
+        so_far.rows + more.rows, so_far.wins + more.wins, so_far.losses + more.losses, is_worst_case
+    )
 
 
 def score_page(sql: Transaction, model: Model, page: int) -> Outcomes:
@@ -158,8 +163,8 @@ def score_page(sql: Transaction, model: Model, page: int) -> Outcomes:
                 X[readable], labels, [stored[place][3] for place in places[readable].tolist()]
             )
             found = scored(model, X[readable], labels)
-            # Where fitted rows cannot be told from new cases, none counts, since any choice would be biased.
-            found["use"][overlap.fitted | overlap.doubtful.any()] = FITTED_ON
+            found["use"][overlap.fitted] = FITTED_ON
+            found["use"][overlap.doubtful] = DOUBTFUL
             outcomes[places[readable]] = found
     outcomes["block"] = [block for block, *_ in stored]
     return outcomes

@@ -1,5 +1,6 @@
 """Labelled cases by name and value, so that any version can read them, and not only the one that took them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,6 +14,8 @@ from paceptron.model.rows import Dataset, Value
 from paceptron.model.schema import Schema
 
 MAX_ID_LENGTH = 200
+# A long number, as a spreadsheet or a float leaves it. Many ids come out as the same one.
+_ROUNDED_NUMBER = re.compile(r"-?\d[.,]\d+[eE]\+\d\d").fullmatch
 # These keep a case well inside what a table may hold in a cell and in a row.
 MAX_TEXT_LENGTH, MAX_CASE_BYTES = 10_000, 500_000
 
@@ -95,11 +98,10 @@ def _same(one: Value, other: Value) -> bool:
 
 
 def spellings(case: str) -> list[str]:
-    """The ids under which a case may be stored. Release 1.1 stored `1001.0` as it came."""
+    """The ids under which a case may be stored. Release 1.1 stored a whole number as it was written."""
     plain = cells.case_id(case)
-    return list(
-        dict.fromkeys([case, plain, *([f"{plain}.0"] if plain == cells.case_id(f"{plain}.0") else [])])
-    )
+    written = [f"{plain}.0", f"{plain}.00", f"{plain},0", f"{plain},00", f"{plain[:1]}e+{len(plain) - 1:02}"]
+    return list(dict.fromkeys([case, plain, *(text for text in written if cells.case_id(text) == plain)]))
 
 
 def is_id(text: str | None) -> bool:
@@ -108,7 +110,13 @@ def is_id(text: str | None) -> bool:
 
 def _id_faults(ids: Sequence[str | None]) -> Iterator[Fault]:
     expected = f"expected an id of 1 to {MAX_ID_LENGTH} characters, not all spaces and none of them NUL"
-    return (Fault(row, "id", expected) for row, text in enumerate(ids, 1) if not is_id(text))
+    for row, text in enumerate(ids, 1):
+        if not is_id(text):
+            yield Fault(row, "id", expected)
+        elif _ROUNDED_NUMBER(text or ""):
+            yield Fault(
+                row, "id", f"expected an id with all its digits, got {quoted(text)}; write it as text"
+            )
 
 
 def _records(data: Dataset) -> Iterator[bytes]:

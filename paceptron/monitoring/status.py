@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from paceptron.errors import listed
 from paceptron.guarantees.findings import Findings
 from paceptron.guarantees.gate import MARGIN, PairedComparison
-from paceptron.guarantees.outcomes import UNREADABLE
-from paceptron.guarantees.sequential import interval
+from paceptron.guarantees.outcomes import DOUBTFUL, UNREADABLE
 from paceptron.model import Model
 from paceptron.model.report import about
 from paceptron.monitoring import cached_verdicts
@@ -19,7 +18,7 @@ from paceptron.monitoring.database import Database, existing_database
 from paceptron.monitoring.drift import Drift, DriftedGroup, drifted_group
 from paceptron.monitoring.drivers import Unavailable
 from paceptron.monitoring.traffic import events_of
-from paceptron.monitoring.verdict import PromiseTests, assumptions_of, selection_warnings
+from paceptron.monitoring.verdict import PromiseTests, assumptions_of, limits_on, selection_warnings
 
 GROUPS_WITH_BINS = 12
 DRIFT_ASSUMPTION = (
@@ -65,17 +64,22 @@ def feedback_status(
     model: Model, progress: Progress[PromiseTests], drift: Drift, stored: int
 ) -> FeedbackStatus:
     evidence = progress.total
-    rows, errors = evidence.history.T
-    risks = interval(errors, rows, model.report.guarantee.delta)
+    rows, errors, _ = evidence.history.T
+    risks = limits_on(evidence.history, model.report.guarantee.delta)
     warnings = selection_warnings(model, evidence, drift)
     if unreadable := int(evidence.uses[UNREADABLE]):
         warnings.append(
             f"This version cannot read {unreadable:,} of the cases, which lack one of its features or have a "
             "value that it refuses or cannot score. They do not count."
         )
+    if doubtful := int(evidence.uses[DOUBTFUL]):
+        warnings.append(
+            f"This version may have been fitted on {doubtful:,} of the cases, which cannot be told from new ones. "
+            "They count towards an alarm, but in the upper limits only where they fail."
+        )
     return FeedbackStatus(
         **vars(evidence.findings(model)),
-        history=list(map(Point, rows.tolist(), errors.tolist(), risks.tolist())),
+        history=list(map(Point, rows.tolist(), errors.tolist(), risks)),
         stored=stored,
         unreadable=unreadable,
         pending=progress.pending,

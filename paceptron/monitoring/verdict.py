@@ -4,10 +4,20 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from paceptron.arrays import Floats, Indices, Mask
+from paceptron.arrays import Floats, Indices
 from paceptron.guarantees import sequential
 from paceptron.guarantees.findings import Finding, Findings
-from paceptron.guarantees.outcomes import COUNTED, FITTED_ON, Outcomes, Promise, breakable, promises_of, wrong
+from paceptron.guarantees.outcomes import (
+    DOUBTFUL,
+    FITTED_ON,
+    USES,
+    Outcomes,
+    Promise,
+    breakable,
+    counts,
+    promises_of,
+    wrong,
+)
 from paceptron.guarantees.sequential import interval
 from paceptron.model import Model
 from paceptron.monitoring.drift import Drift
@@ -40,6 +50,7 @@ class SequentialTest:
     blocks: int = 0
     rows: int = 0
     failures: int = 0
+    flattered: int = 0  # the doubtful cases that did not fail
     broken: bool = False
 
     def after(self, outcomes: Outcomes, threshold: float) -> "SequentialTest":
@@ -56,8 +67,19 @@ class SequentialTest:
             blocks=self.blocks + len(ends),
             rows=self.rows + len(outcomes),
             failures=self.failures + int(failed.sum()),
+            flattered=self.flattered + int((~failed & (outcomes["use"] == DOUBTFUL)).sum()),
             broken=self.broken or bool((sequential.e_value(log_e) >= threshold).any()),
         )
+
+
+def limits_on(seen: Indices, delta: float) -> list[list[float]]:
+    """A confidence sequence's limits for each (rows, failures, flattered). The upper one leaves the last out."""
+    rows, failures, flattered = seen.T
+    limits = interval(failures, rows, delta)
+    if flattered.any():
+        limits[:, 1] = interval(failures, rows - flattered, delta)[:, 1]
+    pairs: list[list[float]] = limits.tolist()
+    return pairs
 
 
 def _block_ends(blocks: Indices) -> Indices:
@@ -70,9 +92,9 @@ class PromiseTests:
 
     threshold: float  # the e-value at which a promise is refuted
     tests: tuple[SequentialTest, ...]  # in the order of `promises_of`
-    uses: Indices  # how many cases were unreadable, fitted on and counted
+    uses: Indices  # how many cases had each of `USES`
     answers: Floats  # the counted cases' `Summary.mix`
-    history: Indices  # (n_points, 2): the rows and the errors so far, at the ends of some blocks
+    history: Indices  # (n_points, 3): the rows, errors and flattered cases so far, at the ends of some blocks
 
     @classmethod
     def none(cls, model: Model) -> "PromiseTests":
@@ -80,9 +102,9 @@ class PromiseTests:
         return cls(
             threshold=breakable(promises) / model.report.guarantee.delta,
             tests=tuple(map(SequentialTest, promises)),
-            uses=np.zeros(3, np.intp),
+            uses=np.zeros(len(USES), np.intp),
             answers=np.zeros(len(model.schema.classes) + 2),
-            history=np.zeros((0, 2), np.intp),
+            history=np.zeros((0, 3), np.intp),
         )
 
     @property
@@ -94,8 +116,8 @@ class PromiseTests:
         return any(test.broken for test in self.tests)
 
     def findings(self, model: Model) -> Findings:
-        failures, rows = np.array([(test.failures, test.rows) for test in self.tests]).T
-        limits = interval(failures, rows, model.report.guarantee.delta).tolist()
+        seen = np.array([(test.rows, test.failures, test.flattered) for test in self.tests])
+        limits = limits_on(seen, model.report.guarantee.delta)
         found = [
             Finding(test.promise, test.rows, test.failures, pair, test.broken)
             for test, pair in zip(self.tests, limits, strict=True)
@@ -104,8 +126,8 @@ class PromiseTests:
 
     def after(self, outcomes: Outcomes) -> "PromiseTests":
         """The tests once they have seen the outcomes of these further whole blocks."""
-        uses = self.uses + np.bincount(outcomes["use"], minlength=3)
-        counted = outcomes[outcomes["use"] == COUNTED]
+        uses = self.uses + np.bincount(outcomes["use"], minlength=len(USES))
+        counted = outcomes[counts(outcomes)]
         if not len(counted):
             return replace(self, uses=uses)
         predicted = np.bincount(counted["predicted"], minlength=len(self.answers) - 2)
@@ -115,13 +137,16 @@ class PromiseTests:
             tests=tuple(test.after(counted, self.threshold) for test in self.tests),
             uses=uses,
             answers=self.answers + answers,
-            history=self._history(counted["block"], wrong(counted)),
+            history=self._history(counted),
         )
 
-    def _history(self, blocks: Indices, errors: Mask) -> Indices:
+    def _history(self, counted: Outcomes) -> Indices:
         """The last point in each stretch of rows. Stretches double, so it is the same however it was reached."""
-        ends = _block_ends(blocks)
-        new = np.column_stack([self.errors.rows + ends + 1, self.errors.failures + errors.cumsum()[ends]])
+        errors, so_far = wrong(counted), (self.errors.rows, self.errors.failures, self.errors.flattered)
+        steps = np.column_stack(
+            [np.ones(len(counted), np.intp), errors, ~errors & (counted["use"] == DOUBTFUL)]
+        )
+        new = steps.cumsum(axis=0)[_block_ends(counted["block"])] + so_far
         points = np.concatenate([self.history, new])
         stretch = 2 ** int(points[-1, 0] // HISTORY_POINTS).bit_length()
         return points[_block_ends(points[:, 0] // stretch)]

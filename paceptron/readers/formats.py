@@ -38,7 +38,8 @@ Data: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | Source | File"
 
 HEAD_BYTES, SHORT_HEAD_BYTES = 2**16, 256
 # These media types say nothing of what a body holds.
-VAGUE_TYPES = ("text/plain", "application/octet-stream", "application/gzip", "application/x-gzip")
+VAGUE_TYPES = ("text/plain", "application/octet-stream")
+GZIP_TYPES = ("application/gzip", "application/x-gzip")
 NOT_ARFF = "Expected a table, got an ARFF file. Save it as CSV, with the attributes as its header."
 _has_object_lines = re.compile(rb"\}\r?\n\{").search  # which no single JSON document has
 
@@ -107,12 +108,10 @@ def _json(
     signature: Callable[[bytes], object],
     types: tuple[str, ...],
     rows: Callable[[File, Schema], Input],
-    has_lines: bool | None,
+    is_body: bool = False,
 ) -> Format:
-    """`has_lines` says whether there is a row to a line. None leaves that to the file."""
-
     def objects(file: File) -> JsonRows:
-        return json_rows(file.source, file.limits, has_lines)
+        return json_rows(file.source, file.limits, is_body)
 
     return Format(
         signature,
@@ -132,19 +131,17 @@ JSON_BODY = _json(
     lambda _: False,
     ("application/json", "", "application/x-www-form-urlencoded"),
     lambda file, schema: document_input(file.content(), schema, file.limits),
-    has_lines=False,
+    is_body=True,
 )
 JSON_LINES = _json(
     lambda _: False,
     tuple(f"application/{name}" for name in ("x-ndjson", "jsonl", "ndjson", "jsonlines", "x-jsonlines")),
     lambda file, schema: JsonLines(file.source, schema, file.limits),
-    has_lines=True,
 )
 JSON_FILE = _json(
     lambda head: is_json(head[:SHORT_HEAD_BYTES]),
     (),
     lambda file, schema: json_input(file.source, schema, file.limits),
-    has_lines=None,
 )
 PICTURE = Format(
     lambda head: is_picture(head[:SHORT_HEAD_BYTES]),
@@ -208,7 +205,7 @@ def declared_format(content_type: str, content: bytes, is_upload: bool = False) 
         return None if is_upload else JSON_BODY
     media = media_type(content_type)
     format = PICTURE if media.startswith("image/") else _BY_MEDIA_TYPE.get(media)
-    if format is None and not is_upload and media not in VAGUE_TYPES:
+    if format is None and not is_upload and media not in VAGUE_TYPES + GZIP_TYPES:
         usual = ", ".join(known.media_types[0] for known in FORMATS if known.media_types)
         raise Unsupported(
             f"Expected {usual} or multipart/form-data, got {quoted(media)}. Set Content-Type to one of those."
@@ -234,8 +231,8 @@ def _format_of(source: Source) -> Format:
 @contextmanager
 def opened(data: Data, reading: ReadOptions = AS_FOUND) -> Iterator[File | Table]:
     """Rows as a user hands them over. A pipe can be read only until the block ends."""
-    if isinstance(data, File):
-        yield data
+    if isinstance(data, File):  # Clients call any JSON file ndjson, so labelled rows go by their bytes.
+        yield file_of(data.source, data.limits) if data.format is JSON_LINES else data
     elif is_frame(data):
         yield frame_table(data, reading)
     elif isinstance(data, str | os.PathLike):

@@ -108,13 +108,13 @@ def json_input(source: Source, schema: Schema, limits: Limits) -> Records:
     return _document(source, limits).for_model(schema, limits)
 
 
-def json_rows(source: Source, limits: Limits, has_lines: bool | None) -> JsonRows:
-    """All of a file's rows, as they came. The file shows whether it has a row to a line, if that is not known."""
-    if has_lines or (has_lines is None and _has_lines(source, limits)):
+def json_rows(source: Source, limits: Limits, is_body: bool = False) -> JsonRows:
+    """All of a file's rows, as they came. A request's body is one document, and a file may have a row to a line."""
+    if not is_body and _has_lines(source, limits):
         lines = islice(_lines(source), limits.max_rows + 1)
         found = listed_rows([_row(number, line, limits) for number, line in lines])
     else:
-        found = _document(source, limits, "the file" if has_lines is None else "the body")
+        found = _document(source, limits, "the body" if is_body else "the file")
     check_row_count(len(found.rows), limits)
     first = found.rows[0]
     found.are_cases |= isinstance(first, dict) and isinstance(first.get("features"), list | dict)

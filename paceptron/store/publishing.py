@@ -16,7 +16,7 @@ from paceptron.store.catalogue import CANDIDATE, CURRENT, Store, check_name, shi
 RELEASED_VERSIONS = {
     ("digit", "e9dbe5697038"),
     ("digit", "2344166fa1bc"),
-    ("digit", "695579d0e7bd"),
+    ("digit", "933a537230a2"),
     ("tumor", "1444bbb3d07b"),
     ("tumor", "55b8b63417d7"),
 }

@@ -84,7 +84,7 @@ class Placer:
                 query.get(key) in ("true", "True", "1") for key in ("explain", "probabilities")
             )
             # An escape in JSON can spell the key `image` in other ways.
-            may_be_picture = model.schema.takes_pictures and (b"image" in body or b"\\" in body)
+            may_be_picture = model.schema.takes_pictures and (b'"image"' in body or b"\\u006" in body)
             light = not may_be_picture and is_light(model, _most_rows(body), probabilities, explain)
         else:
             light = action != "/infer" or _is_light_inference(model, environ, body)

@@ -1,5 +1,7 @@
 """Bounds on tables that hold rows which the model was fitted on, where new rows often equal those by chance."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from paceptron.monitoring import labelled_cases
 from paceptron.monitoring.cases import Cases
 from paceptron.monitoring.database import Database
 from paceptron.monitoring.status import Monitor
+from paceptron.readers.labelled import Roles, read_labelled
 from tests.guarantees.samples import train
 
 pytestmark = pytest.mark.usefixtures("command")
@@ -78,3 +81,64 @@ def test_stored_cases_that_a_version_was_fitted_on_are_known_by_their_ids(tmp_pa
     found = Monitor(database).status(model).feedback
     assert (found.fitted_on, found.rows) == (model.report.n_train, 1000 - model.report.n_train)
     assert 150 < paceptron.evaluate(model, frame[300:], "y")["fitted_rows"] < 300
+
+
+def flags(rows, seed, share=0.15, ids="r"):
+    """Ten flags, of which most rows have few. The label is right by a plain rule in 97 rows of 100."""
+    rng = np.random.default_rng(seed)
+    X = (rng.random((rows, 10)) < share).astype(int)
+    yes = (X[:, :3].sum(axis=1) > 0) ^ (rng.random(rows) < 0.03)
+    return (
+        pd.DataFrame(X)
+        .add_prefix("f")
+        .assign(y=np.where(yes, "yes", "no"), id=[f"{ids}{n}" for n in range(rows)])
+    )
+
+
+def monitored(model, frame, tmp_path, candidate=None):
+    database = Database(f"sqlite:///{tmp_path}/cases.db")
+    rows = read_labelled(frame, model.schema, Roles("y", any_id=True))
+    labelled_cases.add(database, "m", Cases.of(rows), 10**6)
+    return Monitor(database).status(model, candidate)
+
+
+def test_a_training_table_under_other_ids_or_in_copies_is_still_noticed():
+    frame = coin_tosses(1000).assign(id=[f"r{n}" for n in range(1000)])
+    model = fit(frame)
+    renumbered = frame.sort_values(["x0", "x1"]).assign(id=list(frame.id))
+    assert paceptron.evaluate(model, renumbered, "y")["fitted_rows"] == model.report.n_train
+    for copies in (
+        pd.concat([frame] * 2),
+        pd.concat([frame[:300]] * 8),
+        pd.concat([frame[:300].drop(columns="id")] * 8),
+    ):
+        assert paceptron.evaluate(model, copies, "y")["risk_bound"] > TRUE_RISK
+
+
+def test_new_cases_under_old_ids_all_count(tmp_path):
+    model, new = train(flags(3000, 0, share=0.03), delta=0.01), flags(3000, 1, share=0.03)
+    report = paceptron.evaluate(model, new, "y", check=True)
+    assert (report["fitted_rows"], report["bound_rows"]) == (0, 3000)
+    assert monitored(model, new, tmp_path).feedback.rows == 3000
+
+
+@pytest.mark.parametrize("knows_labels", [True, False], ids=["format 3", "format 2"])
+def test_a_shift_towards_rare_rows_silences_no_alarm(tmp_path, knows_labels):
+    model, shifted = train(flags(3000, 0)), flags(1500, 1, share=0.3, ids="new")
+    if knows_labels:
+        assert paceptron.evaluate(model, shifted, "y")["bound_rows"] == 1500
+    else:
+        model = replace(model, fitted=replace(model.fitted, with_labels=model.fitted.with_labels[:0]))
+    status = monitored(model, shifted.replace({"y": {"yes": "no", "no": "yes"}}), tmp_path)
+    assert (status.status, status.feedback.rows) == ("broken", 1500)
+
+
+def test_stored_cases_that_may_have_been_fitted_on_flatter_no_limit_and_no_candidate(tmp_path):
+    live, frame = train(coin_tosses(100, seed=1)), coin_tosses(1000)
+    model = fit(frame, stage=True)
+    part = frame[:700].assign(id=[f"r{n}" for n in range(700)])
+    found = monitored(model, part, tmp_path).feedback
+    assert found.errors / found.rows < 0.35
+    assert found.risk[1] == found.history[-1].risk[1] > TRUE_RISK
+    assert "may have been fitted on" in found.warnings[0]
+    assert monitored(live, part, tmp_path, model).candidate.verdict == "undecided"

@@ -173,3 +173,23 @@ def test_one_models_damaged_cases_silence_no_other_alarm(start_server, store, ur
     server = start_server("--models", store, PACEPTRON_DATABASE=url)
     eventually(lambda: "guarantee_broken" in server.post("/predict/clouds", json={"features": ROW}).text)
     eventually(lambda: "paceptron_monitoring_up 0" in server.get("/metrics").text)
+
+
+def test_an_id_that_lost_digits_is_refused(client):
+    records = [ROW | {"id": 2**70 + n, "y": "no"} for n in range(4)]
+    for reply in (
+        client.post("/feedback/clouds", json=records),
+        post_table(client, clouds(1, 1).assign(id="1.23457E+11")),
+    ):
+        assert (reply.status_code, "all its digits" in reply.json["detail"]) == (422, True)
+
+
+def test_an_id_that_the_release_stored_in_another_spelling_is_found(client, database):
+    frame = clouds(1, 3)
+    add(database, frame.assign(id=["a", "b", "c"]))
+    with database.writing() as sql:
+        sql.run_each(
+            "UPDATE paceptron_cases SET id = ? WHERE id = ?",
+            [("1002.00", "a"), ("1e+05", "b"), ("1004,0", "c")],
+        )
+    assert counts(post_table(client, frame.assign(id=[1002, 100000, 1004]))) == (0, 0, 3)

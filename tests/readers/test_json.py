@@ -215,5 +215,5 @@ def test_a_line_of_values_is_known_for_json_wherever_its_head_is_cut(values, siz
     ],
 )
 def test_a_file_gives_its_typed_columns(text):
-    rows = json_rows(lambda: io.BytesIO(text.encode()), Limits(), has_lines=None)
+    rows = json_rows(lambda: io.BytesIO(text.encode()), Limits())
     assert json_columns(rows, Limits()) == {"a": [1, None], "b": [None, "x"]}

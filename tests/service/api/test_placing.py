@@ -80,6 +80,7 @@ CASES = {
     "short rows of a wide model": ("heavy", "/predict/wide", rows({"x0": 1}, 500)),
     "explanations of a wide model": ("heavy", "/predict/wide?explain=true", rows({"x0": 1}, 60)),
     "a picture under an escaped key": ("heavy", "/predict/digit", b'{"\\u0069mage": "%s"}' % SEVEN),
+    "a row named for a picture": ("loop", "/predict/digit", json.dumps({"features": ZERO, "id": "image_é"})),
     "a table": ("heavy", "/predict/many", "x0,x1\n0,0\n", {"Content-Type": "text/csv"}),
     "gzip": ("heavy", "/predict/many", gzip.compress(rows([0, 0], 1)), {"Content-Encoding": "gzip"}),
     "a small tensor": ("loop", "/v2/models/digit/infer", *tensor(ZERO, 2, "FP64")),
