@@ -96,7 +96,7 @@ def quoted(text: object) -> str:
 
 
 def listed(names: Sequence[object], most: int = 8, total: int = 0) -> str:
-    """Some of a user's names or values, for a message. `total` counts them where `names` is only the first."""
+    """The first few of a user's names or values, for a message. `total` counts all, if `names` is only some."""
     total = max(total, len(names))
     more = f" and {total - most:,} more" if total > most else ""
     return ", ".join(map(quoted, names[:most])) + more

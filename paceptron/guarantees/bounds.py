@@ -61,7 +61,7 @@ def risk_bound(errors: int, rows: int, delta: float) -> float:
 
 
 def least_risk(errors: int, rows: int, delta: float) -> float:
-    """The lower Clopper-Pearson limit, under the same conditions."""
+    """The lower Clopper-Pearson limit: with probability 1 - delta, the true risk is at least this."""
     return 1 - risk_bound(rows - errors, rows, delta)
 
 
@@ -75,7 +75,7 @@ def rows_needed(epsilon: float, delta: float) -> int:
 
 
 def misses_allowed(rows: int, epsilon: float, delta: float) -> int:
-    """The most misses among so many rows that still show a rate of at most epsilon. -1 if not even none would.
+    """The most misses among `rows` that still prove a rate of at most epsilon, or -1 if the rows are too few.
 
     >>> misses_allowed(104, 0.05, 0.05)
     1

@@ -1,4 +1,8 @@
-"""From held-out scores to promises. It knows nothing of where the scores came from."""
+"""Certification: from held-out scores to a decision rule and its promises, whichever scorer gave the scores.
+
+The risk gets a Clopper-Pearson bound. The prediction sets, and any promised recall, come from class-conditional
+conformal prediction with a PAC threshold (Vovk, 2012).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -35,7 +39,7 @@ class HeldOut:
     scores: Floats
     y: Indices
     classes: tuple[Label, ...]
-    samples: Sequence[Sample]  # of these rows; the promises hold on each
+    samples: Sequence[Sample]  # the ways to count these rows; the promises hold under each
     unlearned: Sequence[int] = ()  # classes that the scorer never saw, and so cannot tell from the rest
     assumptions: Sequence[str] = ASSUMPTIONS
     caveats: Sequence[str] = ()
@@ -90,7 +94,7 @@ def certify(held_out: HeldOut, temperature: float, promises: Promises) -> Certif
 
 
 def both_readings(samples: Sequence[Sample], bounds: Sequence[float]) -> list[str]:
-    """A warning that gives each sample's risk bound, where there is more than one that matters."""
+    """A warning that gives the risk bound under each way of counting the rows, unless only the first matters."""
     if len(samples) == 1 or (
         max(bounds) == bounds[0] and not any(other.independent for other in samples[1:])
     ):
@@ -162,7 +166,7 @@ def _guarantee(
 
 
 def check_enough_rows(recall: Recall, y: Indices, classes: tuple[Label, ...], delta: float) -> None:
-    """A weaker recall than was asked for is never promised in its place."""
+    """Raise `InvalidInput` if the class has too few rows for the recall, rather than promise a weaker one."""
     have, need = np.count_nonzero(y == recall.index), rows_needed(1 - recall.share, delta)
     if have < need:
         most = np.floor(1000 * (1 - risk_bound(0, int(have), delta))) / 1000
@@ -174,7 +178,7 @@ def check_enough_rows(recall: Recall, y: Indices, classes: tuple[Label, ...], de
 
 
 def trigger(recall: Recall, log_p: Floats, y: Indices, delta: float) -> float:
-    """With probability 1 - delta, the promised share of the class's future rows reach this log-probability."""
+    """The log-probability that the promised share of the class's future rows reach, with probability 1 - delta."""
     return set_threshold(log_p[y == recall.index, recall.index], 1 - recall.share, delta)[0]
 
 

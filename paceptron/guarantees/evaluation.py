@@ -102,7 +102,7 @@ def _counts(promise: Promise, outcomes: Outcomes, sample: Sample) -> tuple[int, 
 def _test(
     promise: Promise, outcomes: Outcomes, samples: list[Sample], delta: float, level: float
 ) -> tuple[Finding, float]:
-    """One look at a promise, and the rate of failure in the rows that may refute it at this `level`.
+    """A fixed-sample test of one promise, and the rate of failure among the rows that can refute it at `level`.
 
     The upper limit is the highest that any way of counting gives. To refute, repeated rows are taken for separate
     cases, since merging them would refute a model that is right on the common rows.

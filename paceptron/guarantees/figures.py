@@ -17,7 +17,7 @@ def confusion_matrix(y: Indices, predicted: Indices, n_classes: int) -> Indices:
 
 
 def shares_by_class(classes: tuple[Label, ...], hits: Indices, totals: Indices) -> dict[str, float | None]:
-    """A share with nothing to count is None."""
+    """Each class's hits as a share of its total, or None where the total is 0."""
     counts = zip(classes, hits.tolist(), totals.tolist(), strict=True)
     return {str(label): hit / total if total else None for label, hit, total in counts}
 
@@ -29,7 +29,10 @@ def balanced_accuracy(matrix: Indices) -> float:
 
 
 def auc(log_p: Floats, y: Indices) -> float | None:
-    """How often a class's own row outscores another row, a tie being half. The mean of the classes with rows."""
+    """The area under the ROC curve, one class against the rest, averaged over the classes that have rows.
+
+    It is the Mann-Whitney statistic: how often a class's own row outscores another row, with a tie as a half.
+    """
     areas = []
     for index in np.unique(y[y >= 0]):
         own, others = log_p[y == index, index], np.sort(log_p[y != index, index])
@@ -41,7 +44,7 @@ def auc(log_p: Floats, y: Indices) -> float | None:
 
 
 def calibration_error(confidence: Floats, right: Mask) -> float:
-    """The expected gap between confidence and accuracy, over ten bins of equal width."""
+    """The expected calibration error (Naeini, Cooper and Hauskrecht, 2015), over ten bins of equal width."""
     bins = np.minimum((confidence * 10).astype(int), 9)
     return float(np.abs(np.bincount(bins, weights=confidence - right)).sum() / len(right))
 

@@ -11,12 +11,12 @@ from paceptron.model.report import about
 
 @dataclass(frozen=True)
 class Finding:
-    """The test of one promise, by one look or by a sequential test."""
+    """The result of testing one promise, by a fixed-sample test or a sequential one."""
 
     promise: Promise
     rows: int
     failures: int
-    limits: list[float]  # a lower and an upper one, on the rate of failures
+    limits: list[float]  # a lower and an upper confidence limit on the rate of failures
     broken: bool
 
 
@@ -61,7 +61,7 @@ class Findings:
 
     @classmethod
     def of(cls, model: Model, found: Sequence[Finding], fitted_on: int) -> "Findings":
-        """`found` is in the order of `promises_of`."""
+        """The findings for a model, from one `Finding` for each promise in the order of `promises_of`."""
         risk, by_class, recall = found[0], {}, None
         for one in found[1:]:
             label, (low, high) = str(model.schema.classes[one.promise.index or 0]), one.limits

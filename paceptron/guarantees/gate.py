@@ -24,9 +24,8 @@ class PairedComparison:
     rows: int
     wins: int  # rows that only the candidate gets right
     losses: int  # rows that only the live version gets right
-    is_worst_case: bool = (
-        False  # doubtful rows were counted against the candidate, so they cannot show it worse
-    )
+    # Whether doubtful rows were counted against the candidate, in which case they cannot show that it is worse.
+    is_worst_case: bool = False
 
     @classmethod
     def of(cls, candidate: Outcomes, live: Outcomes) -> "PairedComparison":
@@ -46,7 +45,7 @@ class PairedComparison:
         return self._log_e_value(win=margin + 1, loss=margin - 1, tie=margin)
 
     def verdict(self, margin: float, delta: float) -> Verdict:
-        """`no_worse` and `worse` are each wrong with probability at most delta."""
+        """What the rows show of the candidate. `no_worse` and `worse` are each wrong with probability at most delta."""
         enough = -math.log(delta)
         if self.log_evidence(margin) >= enough:
             return "no_worse"
@@ -55,7 +54,7 @@ class PairedComparison:
         return "worse" if against >= enough and not self.is_worst_case else "undecided"
 
     def _log_e_value(self, win: float, loss: float, tie: float) -> float:
-        """The e-value is the mean over `BETS`, given what each kind of row pays."""
+        """The log of the mean e-value over `BETS`, given the payoff of a win, a loss and a tie."""
         counts = np.array([self.wins, self.losses, self.rows - self.wins - self.losses])
         by_bet = np.log1p(np.outer(BETS, [win, loss, tie])) @ counts
         return float(np.logaddexp.reduce(by_bet)) - math.log(len(BETS))

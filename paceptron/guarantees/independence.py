@@ -33,11 +33,11 @@ BY_TIME = (
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Rows that a promise has to hold on."""
+    """One way to count a table's rows. A promise has to hold under every such way."""
 
     rows: Indices
     reading: str  # how they were counted, in words
-    independent: bool = True  # if not, they can only raise a risk bound
+    independent: bool = True  # rows that are not independent can only raise a risk bound
     refutes: bool = True  # whether they stand for the rows as they were given, and so can refute a promise
     doubtful: Mask | None = None  # for each of `rows`, whether the model may have been fitted on it
 
@@ -83,6 +83,7 @@ class Independence:
 
 
 def independence_of(data: Dataset) -> Independence:
+    """Which rows are copies and which are separate cases, as far as the table's groups, ids and repeats show."""
     total = len(data.y)
     if data.groups is not None:
         return Independence(np.ones(total, bool), np.ones(total, bool), data.groups)
@@ -93,14 +94,16 @@ def independence_of(data: Dataset) -> Independence:
     table = np.column_stack([features, data.y])
 
     kind, counts, nth = _repeats(table)
-    copies = int(np.gcd.reduce(counts)) if len(counts) >= MIN_ROWS_TO_SEE_COPIES else 1  # of the whole table
+    # If every row's count is a multiple of some number, the whole table was copied that many times.
+    copies = int(np.gcd.reduce(counts)) if len(counts) >= MIN_ROWS_TO_SEE_COPIES else 1
     separate = nth < counts[kind] // copies
     distinct = separate
     if separate.sum() > len(counts) and not _repeats_by_chance(
         table[separate], data.y[separate], len(counts)
     ):
         alike = _repeats(features)[0]
-        disputed = np.bincount(alike[nth == 0])[alike] > 1  # the same features, under another label too
+        # A row is disputed if its features also come under another label.
+        disputed = np.bincount(alike[nth == 0])[alike] > 1
         distinct = (nth == 0) | (disputed & separate)
 
     notes = []
@@ -129,7 +132,10 @@ def _repeats(table: Floats) -> tuple[Indices, Indices, Indices]:
 
 
 def _repeats_by_chance(table: Floats, y: Indices, n_distinct: int) -> bool:
-    """Shuffling each column within each class breaks up copies, but leaves about as many coincidences."""
+    """Whether coincidence explains the repeated rows.
+
+    Shuffling each column within each class breaks up copies, but leaves about as many coincidences.
+    """
     if any(len(np.unique(column)) > max(20, n_distinct / 2) for column in table.T):
         return False
     rng = np.random.default_rng(0)
@@ -206,7 +212,10 @@ def assumptions_of(data: Dataset) -> list[str]:
 
 
 def repeated_ids(data: Dataset, usual_group: str | None = None) -> list[str]:
-    """`usual_group` is the column by which the model's own rows were grouped."""
+    """A caveat if the rows seem to come in groups that nobody named, since they are then not independent.
+
+    `usual_group` is the column by which the model's own rows were grouped.
+    """
     if data.groups is None and usual_group:
         return [
             f"The bounds may be false: this model's rows come in groups, and the table has no column "
@@ -221,7 +230,7 @@ def repeated_ids(data: Dataset, usual_group: str | None = None) -> list[str]:
 
 
 def dates_mixed(data: Dataset) -> list[str]:
-    """For rows that were held out at random, whatever their dates."""
+    """A caveat if the table has dates, for rows that were held out at random and not by time."""
     if not data.date_columns:
         return []
     return [

@@ -35,7 +35,7 @@ Outcomes = NDArray[Any]
 
 
 def outcomes_of(rule: Rule, scores: Floats, y: Indices) -> Outcomes:
-    """What the rule makes of each row's scores, beside its label. `y` indexes the classes, or is `NO_CLASS`."""
+    """The outcome of each row, from its scores and its label. `y` indexes the classes, or is `NO_CLASS`."""
     log_p, predicted, rows = rule.log_probabilities(scores), rule.predicted(scores), np.arange(len(y))
     members = rule.members(log_p, predicted)
     outcomes = np.zeros(len(y), OUTCOME)
@@ -68,11 +68,11 @@ def wrong(outcomes: Outcomes) -> Mask:
 
 @dataclass(frozen=True)
 class Promise:
-    """That at most `limit` of some rows fail. Both `evaluate` and monitoring test each one that a version made."""
+    """A promise that at most the share `limit` of some rows fail. `evaluate` and monitoring both test these."""
 
     kind: Literal["risk", "set", "recall"]
     limit: float
-    index: int | None = None  # of the class whose rows it concerns; None is all rows
+    index: int | None = None  # the class whose rows it concerns, or None for all rows
 
     def concerns(self, outcomes: Outcomes) -> Mask:
         return np.ones(len(outcomes), bool) if self.index is None else outcomes["label"] == self.index

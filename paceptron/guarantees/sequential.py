@@ -25,13 +25,13 @@ def log_e_factor(events: ArrayLike, rows: ArrayLike, rate: ArrayLike) -> Floats:
 
 
 def e_value(log_e: Floats) -> Floats:
-    """The mean over the bets. It stops rising far above any threshold, so as not to overflow."""
+    """The e-value, which is the mean of the ratios over the bets. It is capped far above any threshold."""
     result: Floats = np.exp(np.minimum(log_e, 600)).mean(axis=-1)
     return result
 
 
 def lower(events: ArrayLike, rows: ArrayLike, delta: float) -> Floats:
-    """With probability 1 - delta, the mean rate so far is never below this, at any number of rows."""
+    """The lower confidence sequence: with probability 1 - delta, the mean rate so far is never below it."""
     refuted = np.zeros(np.broadcast(events, rows).shape)
     for step in 0.5 ** np.arange(1, BISECTIONS + 1):
         refuted += step * (e_value(log_e_factor(events, rows, refuted + step)) >= 1 / delta)
@@ -49,11 +49,12 @@ def interval(events: ArrayLike, rows: ArrayLike, delta: float) -> Floats:
 
 
 def no_evidence(*shape: int) -> Floats:
+    """The `log_e` of tests that have seen no block yet, so that none of their e-processes has started."""
     return np.full((*shape, len(BETS)), -math.inf)
 
 
 def log_start_weight(block: ArrayLike) -> Floats:
-    """The weight of a fresh e-process that starts at this block, counting from 1. The weights add up to 1.
+    """The log of the weight of a fresh e-process that starts at this block, from 1. The weights add up to 1.
 
     A late change is caught by those that start near it, since the earlier ones have fallen to nothing by then.
     This is the e-detector of Shin, Ramdas and Rinaldo (2023), weighted so that it bounds the chance of any alarm.

@@ -42,14 +42,14 @@ def recertify(
     source = Store.for_writing(models)
     old = source.load(name, version)
     promises = Promises(epsilon, delta, parse_recall(recall, old.schema))
-    evidence = read_fresh_rows(old, data, target, **reading)
-    rows, samples = evidence.data, evidence.samples
+    fresh = read_fresh_rows(old, data, target, **reading)
+    rows, samples = fresh.data, fresh.samples
     if not all(len(sample.rows) for sample in samples):
         raise InvalidInput(
             f"{name} was fitted on every one of these rows, so they prove nothing of it.",
             advice="Give {data} rows that it never saw.",
         )
-    if promises.recall and evidence.overlap.doubtful.any():
+    if promises.recall and fresh.overlap.doubtful.any():
         raise InvalidInput(
             f"{name} was fitted on some of these rows, which cannot be told from new ones, so no recall is proved.",
             advice="Give {data} only rows that it never saw.",
@@ -63,7 +63,7 @@ def recertify(
         caveats=repeated_ids(rows, old.report.group),
     )
     certificate = certificate_for(held_out, float(old.rule.temperature), promises)
-    warnings = [*certificate.warnings, *evidence.warnings, *_dropped_recall(old, promises)]
+    warnings = [*certificate.warnings, *fresh.warnings, *_dropped_recall(old, promises)]
     if not old.knows_its_rows:
         warnings.append(
             f"Version {old.version} keeps no record of its rows. If it was fitted on any of these, the bounds are void."
@@ -73,7 +73,7 @@ def recertify(
     report = replace(
         old.report,
         **vars(certificate.measurements),
-        baseline=None,  # it was measured on other rows
+        baseline=None,  # the old baseline was measured on other rows
         trained_at=now(),
         group=rows.group_column or old.report.group,
         notes=[origin, *warnings, *(f"Of {old.version}: {note}" for note in old.report.notes)],

@@ -51,7 +51,10 @@ def read_fresh_rows(
     keep_going: bool = False,
     advance: Callable[[], object] = lambda: None,
 ) -> FreshRows:
-    """`schema` stands in for the model's own, where the rows may have classes that the model lacks."""
+    """Read labelled rows for a version, and find which of them count as evidence about it.
+
+    `schema` stands in for the model's own, where the rows may have classes that the model lacks.
+    """
     roles = Roles(str(target), None if group is None else str(group), usual_group=model.report.group)
     reading = ReadOptions(encoding, sheet, decimal)
     rows = read_labelled(

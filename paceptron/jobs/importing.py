@@ -45,7 +45,7 @@ from paceptron.scorers.shapley import background_of
 from paceptron.store import Folder, check_name
 
 ALGORITHM = "imported"
-# Of an imported model's rows, so many calibrate it, and the others bound it.
+# This share of an imported model's held-out rows, up to this many, calibrates it. The others give its bounds.
 CALIBRATION_SHARE, MOST_CALIBRATION_ROWS = 0.3, 2000
 
 
@@ -96,6 +96,7 @@ def imported(
 
 
 def _loaded(estimator: Any) -> tuple[Any, str]:
+    """The estimator or ONNX model, loaded if a path was given, and any caveat about its pickle."""
     if isinstance(estimator, onnx.ModelProto):
         return read_onnx(estimator.SerializeToString()), ""
     if not isinstance(estimator, str | os.PathLike):
@@ -145,7 +146,7 @@ def _scorer(
 
     data = tightened(data, ask)
     if any(data.schema.faults(data.X)):
-        rows.read(data.schema)  # which fails, and names the rows as the file numbers them
+        rows.read(data.schema)  # Reading again raises the error, with the rows numbered as in the file.
     data = _warned(data, suspicions(trial.scores(data.X), data.y))
     return Graph(graph, background_of(data.X, seed=0)), replace(data, notes=(*heading.notes(), *data.notes))
 

@@ -81,19 +81,22 @@ def promote(
 def _on_table(
     live: Model, candidate: Model, data: Data, target: str | int, reading: dict[str, Any]
 ) -> tuple[list[PairedComparison], list[str]]:
-    """Each version reads the table by its own schema. A label that only one of them knows is the other's error."""
+    """A paired comparison for each way of counting the table's rows, and any warnings.
+
+    Each version reads the table by its own schema. A label that only one of them knows is the other's error.
+    """
     classes = tuple(dict.fromkeys(map(str, live.schema.classes + candidate.schema.classes)))
     aliases = {
         alias: str(label)
         for model in (live, candidate)
         for alias, label in model.schema.class_aliases.items()
     }
-    outcomes, evidence = [], []
+    outcomes, readings = [], []
     for model in candidate, live:
         schema = replace(model.schema, classes=classes, class_aliases=dict(aliases))
-        evidence.append(read_fresh_rows(model, data, target, schema=schema, **reading))
-        outcomes.append(scored(model, evidence[-1].data.X, evidence[-1].data.labels))
-    one, other = evidence
+        readings.append(read_fresh_rows(model, data, target, schema=schema, **reading))
+        outcomes.append(scored(model, readings[-1].data.X, readings[-1].data.labels))
+    one, other = readings
     samples = [
         sample for sample in fresh_samples(one.cases, one.overlap | other.overlap) if sample.independent
     ]

@@ -53,7 +53,7 @@ class Release:
 
 
 def open_for_release(name: str, models: Folder | None) -> Store:
-    """A folder that cannot be written should fail before the work, not after it."""
+    """The store, once it has proved writable, so that a bad folder fails before the work and not after it."""
     check_name(name)
     store = Store.for_writing(models)
     with publishing.staging(store):
@@ -70,14 +70,14 @@ def release(
         previous = None
     side_by_side = _compared(model, previous, data, held_out) if previous else None
     if stage and previous and previous.version == artifact.pack(model, None)[0]:
-        return Release(
-            previous, store, False, previous, side_by_side
-        )  # It is no candidate to replace itself.
+        # The live version cannot be a candidate to replace itself.
+        return Release(previous, store, False, previous, side_by_side)
     version = publishing.publish(store, model, estimator, as_candidate=stage)
     return Release(store.load(model.name, version), store, stage, previous, side_by_side)
 
 
 def _compared(new: Model, old: Model, data: Dataset, rows: Indices) -> HeldOutComparison | None:
+    """Both versions on those `rows` that the old one can answer and was not fitted on. None if there are none."""
     parts = np.array_split(rows, 1 + data.X[rows].size // BLOCK_CELLS)
     blocks = [coded(old.schema, data.schema.names, list(map(data.values, part.tolist()))) for part in parts]
     as_old, fair = map(np.concatenate, zip(*blocks, strict=True))

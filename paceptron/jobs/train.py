@@ -92,7 +92,10 @@ def options_for(
     delta: float = 0.05,
     seed: int = 0,
 ) -> Options:
-    """Only the shipped models come with a `recipe`. They keep their split, and stay perceptrons."""
+    """The training options for the user's choices.
+
+    Only the shipped models come with a `recipe`. They keep their stratified split, and stay perceptrons.
+    """
     if algorithm not in ALGORITHMS:
         raise SettingError(
             f"Expected one of {', '.join(ALGORITHMS)}, got {quoted(algorithm)}.",
