@@ -14,7 +14,7 @@ ENVELOPE_RIDGE = 0.003
 
 
 def fit_temperature(scores: Floats, y: Indices, n_rows: int) -> float:
-    """The divisor of out-of-fold `scores` that gives the least log loss.
+    """Temperature scaling (Guo et al., 2017): the divisor of out-of-fold `scores` with the least log loss.
 
     As in Platt scaling, the targets stop short of certainty, by one error in `n_rows + 2`. Without that,
     rows that are all classified rightly would drive every confidence to 1.
@@ -32,14 +32,18 @@ def fit_temperature(scores: Floats, y: Indices, n_rows: int) -> float:
 
 
 def brier_score(logits: Floats, y: Indices) -> float:
-    """The mean squared error of the probabilities: it ranks candidates with less noise than accuracy does."""
-    gaps = np.exp(log_softmax(logits))
-    gaps[np.arange(len(y)), y] -= 1
-    return float((gaps**2).sum(axis=1).mean())
+    """The Brier score (Brier, 1950): the mean squared error of the probabilities. It is less noisy than accuracy."""
+    residuals = np.exp(log_softmax(logits))
+    residuals[np.arange(len(y)), y] -= 1
+    return float((residuals**2).sum(axis=1).mean())
 
 
 def fit_envelope(Z: Floats) -> Envelope:
-    """An ellipsoid around the scaled training rows, sized by each row's distance from all the others."""
+    """A Mahalanobis envelope (Mahalanobis, 1936): an ellipsoid that holds nearly all the scaled training rows.
+
+    Its size comes from leave-one-out distances, since a row is nearer to a mean and covariance that it helped to
+    fit.
+    """
     middle = Z.mean(axis=0)
     centred = Z - middle
     _, spreads, axes = np.linalg.svd(centred, full_matrices=False)

@@ -25,19 +25,6 @@ _FEW_VALUES, _MIN_REPEATS, _MOST_BANDS = 10, 5, 30
 _PADDED = re.compile(r"0\d+", re.ASCII).fullmatch
 _YEAR_MONTH_DAY = 1900_01_01, 2099_12_31
 
-_MIN_ROWS_TO_TELL = 10
-_NUMBERED = (
-    "user|cust|customer|patient|client|subject|sample|case|order|record|passenger|person|account|invoice"
-)
-_NAMES_AN_ID = re.compile(
-    rf"(({_NUMBERED}|serial|ref|ticket)_?)?(no|nr|nbr|num|number|code|key)|({_NUMBERED}|p|u)id"
-    r"|(.+_)?(serial|ref|case|record|sample)"
-)
-_MAY_NAME_AN_ID = re.compile(r".+_(no|nr|num|number|code|key)")
-_NAMES_A_CODE = re.compile(r"(.+_)?(code|zip|zipcode|postcode|plz)")
-_NAMES_A_DATE = re.compile(r"(.+_)?(date|datetime|timestamp)(_.+)?")
-_EXCEL_DAYS = 36_526, 51_501  # the years 2000 to 2040
-
 
 class Note(NamedTuple):
     text: str
@@ -57,7 +44,7 @@ def warning(text: str) -> Note:
 class Kept:
     feature: Feature
     values: Floats
-    gaps: int
+    n_missing: int
     missing_spellings: set[str]
     notes: list[Note] = field(default_factory=list)
     holds_dates: bool = False
@@ -82,7 +69,7 @@ def unit_counts(column: WholeColumn, feature: Feature) -> Counter[str]:
 
 
 def as_numbers(column: WholeColumn, unit: str | None = None) -> Kept | LeftOut:
-    """With no `unit` given, the column's numbers may carry its commonest one."""
+    """The column as numbers, which may carry `unit` or, if that is None, the column's commonest unit."""
     feature = Feature(column.name, missing=column.missing, binary=unit is None)
     if unit is None:
         unit = next((unit for unit, _ in unit_counts(column, feature).most_common() if unit), "")
@@ -94,6 +81,7 @@ def as_numbers(column: WholeColumn, unit: str | None = None) -> Kept | LeftOut:
 def checked_numbers(
     column: WholeColumn, feature: Feature, values: Floats, wrong: dict[str, str]
 ) -> Kept | LeftOut:
+    """The column as a feature, or left out if it is empty or constant. A cell that is no number is an error."""
     huge = (column.cells[row] for row in np.flatnonzero(np.abs(values) > MAX_MAGNITUDE).tolist())
     if faults := wrong | {cell: quoted(cell) for cell in huge}:
         expected = "expected a number like the rest of the column, or an empty cell"
@@ -106,15 +94,17 @@ def checked_numbers(
             advice="Or name the column in {ignore} or {categorical}, or the text in {missing}.",
         )
     is_missing = np.isnan(values)
-    numbers, gaps = values[~is_missing], int(is_missing.sum())
+    numbers, n_missing = values[~is_missing], int(is_missing.sum())
     if not len(numbers):
         return left_out(column, "it is empty.")
     if numbers.min() == numbers.max():
-        advice = " If an empty cell there means no, write 0 in it and train again." if gaps else ""
+        advice = " If an empty cell there means no, write 0 in it and train again." if n_missing else ""
         return left_out(column, f"it is constant, with no value but {numbers[0]:g}.{advice}")
-    feature = replace(feature, nullable=bool(gaps), binary=bool(np.isin(numbers, (0, 1)).all()))
+    feature = replace(feature, nullable=bool(n_missing), binary=bool(np.isin(numbers, (0, 1)).all()))
     notes = [routine(f"{quoted(column.name)} is read as numbers, in {feature.unit}.")] if feature.unit else []
-    return Kept(feature, values, gaps, column.missing_spellings(is_missing) if gaps else set(), notes)
+    return Kept(
+        feature, values, n_missing, column.missing_spellings(is_missing) if n_missing else set(), notes
+    )
 
 
 def as_categories(column: WholeColumn, most: int) -> Kept | LeftOut:
@@ -210,7 +200,10 @@ def _written_as_codes(column: WholeColumn, numbers: Floats) -> str | None:
 
 
 def _may_be_categories(column: WholeColumn, most: int) -> bool:
-    """Some programs pad their quantities too, but those take more values than codes do, or more widths."""
+    """Whether numbers that are written like codes also repeat like codes.
+
+    Some programs pad their quantities too, but those take more values than codes do, or more widths.
+    """
     counts = column.counts
     if 2 * len(counts) > counts.total():
         return False
@@ -236,6 +229,7 @@ def _meant_as_numbers(column: WholeColumn, feature: Feature, wrong: dict[str, st
 
 
 def _text(column: WholeColumn, index: int, most: int) -> Kept | LeftOut:
+    """A column of text as categories, or left out if it holds dates, ids, free text or one constant."""
     counts = column.counts
     if are_dates(counts):
         return left_out(column, "it holds dates, and later rows will have other ones.", holds_dates=True)
@@ -256,6 +250,21 @@ def _text(column: WholeColumn, index: int, most: int) -> Kept | LeftOut:
     if amounts:
         found.notes.append(warning(f"{quoted(column.name)} is read as categories: {amounts}"))
     return found
+
+
+# What follows tells ids, codes and dates from quantities, by their names and their values.
+_MIN_ROWS_TO_TELL = 10
+_NUMBERED = (
+    "user|cust|customer|patient|client|subject|sample|case|order|record|passenger|person|account|invoice"
+)
+_NAMES_AN_ID = re.compile(
+    rf"(({_NUMBERED}|serial|ref|ticket)_?)?(no|nr|nbr|num|number|code|key)|({_NUMBERED}|p|u)id"
+    r"|(.+_)?(serial|ref|case|record|sample)"
+)
+_MAY_NAME_AN_ID = re.compile(r".+_(no|nr|num|number|code|key)")
+_NAMES_A_CODE = re.compile(r"(.+_)?(code|zip|zipcode|postcode|plz)")
+_NAMES_A_DATE = re.compile(r"(.+_)?(date|datetime|timestamp)(_.+)?")
+_EXCEL_DAYS = 36_526, 51_501  # the years 2000 to 2040
 
 
 def numbers_rows(title: str | None, index: int, values: Floats) -> bool:
@@ -308,5 +317,5 @@ def _are_distinct(values: Floats) -> bool:
 
 
 def _mostly_in_order(values: Floats) -> bool:
-    """As numbers or as text, either of which a file may be sorted by."""
+    """Whether the values mostly rise, as numbers or as text, since a file may be sorted either way."""
     return any(np.mean(order[1:] >= order[:-1]) >= 0.8 for order in (values, values.astype(str)))

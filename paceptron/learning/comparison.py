@@ -17,7 +17,7 @@ from paceptron.model.rows import Dataset
 
 
 def compare(data: Dataset, recipe: Recipe | None, splits: int, progress: Progress) -> dict[str, list[float]]:
-    """Each figure on the splits with seeds 0, 1, ... The other classifiers get our scaling and their defaults."""
+    """Each classifier's figures on the splits with seeds 0, 1, and so on. The others get our scaling."""
     figures: dict[str, list[float]] = defaultdict(list)
     for seed in range(splits):
         progress(f"split {seed + 1} of {splits}")
@@ -28,7 +28,7 @@ def compare(data: Dataset, recipe: Recipe | None, splits: int, progress: Progres
             figures["perceptrons alone"].append(train("", data, None, Options(seed)).model.report.test_score)
         figures["classic perceptron"].append(model.info["baseline"]["test_score"])
         Z = model.encoder(data.X)
-        # Its early stopping, which large tables get by default, needs two rows of every class.
+        # Boosting stops early on a large table by default, which needs two rows of every class.
         stops_early = False if 1 in np.bincount(data.y[fitted]) else "auto"
         others = {
             "logistic regression": LogisticRegression(max_iter=5000),
@@ -37,7 +37,8 @@ def compare(data: Dataset, recipe: Recipe | None, splits: int, progress: Progres
             "boosted trees": HistGradientBoostingClassifier(random_state=seed, early_stopping=stops_early),
         }
         for name, classifier in others.items():
-            with threadpool_limits(1, "openmp"):  # whose threads cost many times over on a busy machine
+            # OpenMP's threads cost many times what they save on a busy machine.
+            with threadpool_limits(1, "openmp"):
                 classifier.fit(Z[fitted], data.y[fitted])
                 figures[name].append(float(classifier.score(Z[counted], data.y[counted])))
         sets = model.predict(data.X[counted]).sets

@@ -1,4 +1,4 @@
-"""Fit a candidate with scikit-learn, and choose between candidates by cross-validation."""
+"""Fitting candidate perceptrons with scikit-learn, and judging them by cross-validation."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,8 @@ from paceptron.learning.recipe import Candidate, Classic, Recipe
 from paceptron.model.decision import top_class
 from paceptron.scorers.perceptron import Halfspace
 
-ALWAYS_FITTED = -1  # in place of a fold
+# These stand in place of a fold, for a row that is fitted on in every round and for one that plays no part.
+ALWAYS_FITTED, NOT_SAMPLED = -1, -2
 
 Progress = Callable[[str], None]
 C = TypeVar("C", covariant=True)
@@ -23,23 +24,8 @@ C = TypeVar("C", covariant=True)
 # Candidates are compared on at most this many real rows, which bounds the time that a large table takes.
 MAX_SELECTION_ROWS = 12_000
 LIFT_BLOCK_ROWS = 4096
-NOT_SAMPLED = ALWAYS_FITTED - 1  # in place of a fold, for a row that plays no part in a round
 # A class with no training row scores this much below the mean of the others, so it is never predicted.
 UNTRAINED_PENALTY = 1e9
-
-
-def deal_folds(y: Indices, folds: int, rng: np.random.Generator, groups: Indices | None = None) -> Indices:
-    """A fold for each row, with classes spread evenly. The only row of a class is always fitted on.
-
-    With `groups`, whole groups are dealt, each as if it were its first row.
-    """
-    if groups is not None:
-        _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
-        return deal_folds(y[first], folds, rng)[group_of]
-    order = np.lexsort((rng.random(len(y)), y))
-    fold = np.empty_like(y)
-    fold[order] = np.arange(len(y)) % folds
-    return np.where(np.bincount(y)[y] == 1, ALWAYS_FITTED, fold)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,23 +47,6 @@ class Fitted:
     passes: int
 
 
-@dataclass(frozen=True)
-class Choice(Generic[C]):
-    """A candidate, and how it did on rows that it was not fitted on."""
-
-    candidate: C
-    temperature: float
-    accuracy: float
-    brier: float
-
-
-def judged(candidate: Any, scores: Floats, y: Indices, n_rows: int) -> Choice[Any]:
-    """`scores` are out of fold, and those of `n_rows` different rows."""
-    temperature = fit_temperature(scores, y, n_rows)
-    accuracy = float(np.mean(top_class(scores) == y))
-    return Choice(candidate, temperature, accuracy, brier_score(scores / temperature, y))
-
-
 def widened(values: Floats, trained: Indices, n_classes: int, penalty: float) -> Floats:
     """Widen the last axis from the `trained` classes to all. The others take the mean less `penalty`."""
     wide: Floats = np.repeat(values.mean(axis=-1, keepdims=True) - penalty, n_classes, axis=-1)
@@ -86,7 +55,7 @@ def widened(values: Floats, trained: Indices, n_classes: int, penalty: float) ->
 
 
 def _constant(Z: Floats, y: Indices, n_classes: int) -> Fitted:
-    """What rows of a single class teach."""
+    """A model that always predicts the one class that the rows have."""
     bias = widened(np.zeros(1), y[:1], n_classes, UNTRAINED_PENALTY)
     halfspace = Halfspace(np.zeros((Z.shape[1], n_classes)), bias, np.empty((0, Z.shape[1])), np.array(0.0))
     return Fitted([("perceptron", DummyClassifier().fit(Z, y))], halfspace, 0)
@@ -126,6 +95,37 @@ def fit_each(
                 classifier = candidate.classifier(seed).fit(inputs, y)
             halfspace = _export(classifier, transformer, n_classes)
             yield Fitted([*steps, ("perceptron", classifier)], halfspace, int(classifier.n_iter_))
+
+
+@dataclass(frozen=True)
+class Choice(Generic[C]):
+    """A candidate, and how it did on rows that it was not fitted on."""
+
+    candidate: C
+    temperature: float
+    accuracy: float
+    brier: float
+
+
+def judged(candidate: Any, scores: Floats, y: Indices, n_rows: int) -> Choice[Any]:
+    """A candidate's temperature, accuracy and Brier score, from out-of-fold `scores` of `n_rows` different rows."""
+    temperature = fit_temperature(scores, y, n_rows)
+    accuracy = float(np.mean(top_class(scores) == y))
+    return Choice(candidate, temperature, accuracy, brier_score(scores / temperature, y))
+
+
+def deal_folds(y: Indices, folds: int, rng: np.random.Generator, groups: Indices | None = None) -> Indices:
+    """A fold for each row, with classes spread evenly. The only row of a class is always fitted on.
+
+    With `groups`, whole groups are dealt, each as if it were its first row.
+    """
+    if groups is not None:
+        _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
+        return deal_folds(y[first], folds, rng)[group_of]
+    order = np.lexsort((rng.random(len(y)), y))
+    fold = np.empty_like(y)
+    fold[order] = np.arange(len(y)) % folds
+    return np.where(np.bincount(y)[y] == 1, ALWAYS_FITTED, fold)
 
 
 def rounds(

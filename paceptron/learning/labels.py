@@ -104,7 +104,7 @@ def _check_classes(name: str, classes: tuple[str, ...], n_rows: int) -> None:
 
 
 def _refuse_a_summary(name: str, classes: tuple[str, ...], y: Indices, last_row: int) -> None:
-    """A last row of sums or means may have no title. Then its label, which no other row has, shows what it is."""
+    """Raise `InvalidInput` if the last row's label is the sum or mean of those above, as in a row of totals."""
     values = np.array(list(map(plain_value, classes)), float)[y]
     last, above = values[-1], values[:-1]
     if len(above) >= 10 and np.isfinite(values).all() and last not in above:
@@ -119,7 +119,7 @@ def gives_away(values: Floats, y: Indices) -> bool:
     known = ~np.isnan(values)
     counts = np.bincount(y)
     allowed = 0.02 * (len(y) - counts.max())
-    distinct, group = np.unique(values, return_inverse=True)  # all gaps make one group
+    distinct, group = np.unique(values, return_inverse=True)  # all missing values make one group
     if len(distinct) <= max(len(counts), len(y) / 10):
         table = np.bincount(group * len(counts) + y, minlength=len(distinct) * len(counts))
         return bool(len(y) - table.reshape(len(distinct), -1).max(axis=1).sum() <= allowed)

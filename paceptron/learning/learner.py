@@ -31,7 +31,7 @@ from paceptron.scorers.graph import Graph
 from paceptron.scorers.perceptron import Encoder, Perceptron
 from paceptron.scorers.shapley import background_of
 
-LEAST_ENSEMBLE_ROWS = 50  # fewer say too little of how its members should be weighed
+LEAST_ENSEMBLE_ROWS = 50  # fewer rows say too little about how to weigh the ensemble's members
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ def learn(
 ) -> Learned:
     """Choose between the candidates of `recipe`, or of the one for any table, and fit the best.
 
-    `trees` adds the committee to the candidates for any table. The rows of a group stay in one fold.
+    `trees` adds the stacked ensemble to the candidates for any table. The rows of a group stay in one fold.
     """
     scaling, n_classes = fit_scaling(schema, X), len(schema.classes)
     trees = trees and recipe is None and len(y) >= LEAST_ENSEMBLE_ROWS
@@ -78,12 +78,12 @@ def learn(
     scorer: Scorer
     if isinstance(chosen.candidate, StackedEnsemble):
         progress("fitting the committee")
-        committee = fit_ensemble(chosen.candidate, examples, scaling.encoder, X.shape[1])
-        scorer, steps = Graph(committee.graph, background_of(X, seed)), committee.steps
+        ensemble = fit_ensemble(chosen.candidate, examples, scaling.encoder, X.shape[1])
+        scorer, steps = Graph(ensemble.graph, background_of(X, seed)), ensemble.steps
         method = Method(
             algorithm="committee",
             recipe=str(chosen.candidate),
-            training_iterations=committee.passes,
+            training_iterations=ensemble.passes,
             stopped_by="each member's own limit on its passes; these are the most that any took",
         )
     else:
@@ -99,16 +99,15 @@ def learn(
     trials = [Trial(str(choice.candidate), choice.accuracy, choice.brier) for choice in choices]
     method = replace(method, n_train=len(y), train_score=accuracy(scorer, X, y), cross_validation=trials)
     estimator = Pipeline([*ordering_steps(schema), ("scale", scaling.transformer), *steps])
-    estimator[-1].classes_ = np.array(schema.classes)[
-        estimator[-1].classes_
-    ]  # so that it answers with labels
+    # The pipeline was fitted on class indices, but should answer with labels.
+    estimator[-1].classes_ = np.array(schema.classes)[estimator[-1].classes_]
     return Learned(scorer, chosen.temperature, scaling.encoder, fit_envelope(examples.Z), method, estimator)
 
 
 def _ensemble_choices(
     recipe: Recipe, examples: Examples, seed: int, progress: Progress
 ) -> list[Choice[StackedEnsemble]]:
-    """The committee's trial, unless no fold leaves two classes to fit on.
+    """The stacked ensemble's cross-validation, or nothing if no fold leaves two classes to fit on.
 
     Its members gain unequally from more rows, so a large table gives it one fold of all the rows.
     """

@@ -9,11 +9,14 @@ from paceptron.errors import InvalidInput, listed, quoted
 from paceptron.model.rows import Dataset
 from paceptron.readers.tables.names import position
 
-OFTEN_MISSING = 0.2  # of the rows; a warning on so many answers is noise
+OFTEN_MISSING = 0.2  # a share of the rows; a warning on so many answers is noise
 
 
 def expecting_missing(data: Dataset, columns: Sequence[str], *, is_fitted: bool = False) -> Dataset:
-    """The same rows, with these features marked. A model that `is_fitted` cannot learn to do without a value."""
+    """The same rows, under a schema in which these features may be missing without a warning.
+
+    A model that `is_fitted` already cannot learn to do without a value, so it must allow one to be missing.
+    """
     schema, features = data.schema, list(data.schema.features)
     layout = dict(enumerate(schema.layouts[0], 1)) if schema.layouts else {}
     for name in columns:

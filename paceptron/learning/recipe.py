@@ -17,7 +17,10 @@ Augment = Callable[[Floats, Indices, np.random.Generator], tuple[Floats, Indices
 
 @dataclass(frozen=True)
 class Lift:
-    """A Nystroem map of the RBF kernel. Its centres are training rows, or the means of clusters of them."""
+    """A Nystroem approximation of the RBF kernel (Williams and Seeger, 2001).
+
+    Its centres are training rows, or the means of clusters of them.
+    """
 
     centres: int
     gamma: float
@@ -35,7 +38,7 @@ class Lift:
 
 @dataclass(frozen=True)
 class Candidate:
-    """An averaged perceptron with margin: Rosenblatt's update, made whenever the margin is below 1."""
+    """An averaged perceptron (Freund and Schapire, 1999) with margin: it updates whenever the margin is below 1."""
 
     step: float
     passes: int
@@ -86,7 +89,7 @@ CLASSIC = Recipe([Classic()])
 def table_recipe(Z: Floats, n_classes: int, beside_trees: bool = False) -> Recipe:
     """Plain and lifted candidates for any table, given its scaled training rows.
 
-    Beside the committee, one lift is tried, and only where that is quick, since it seldom wins.
+    Beside the stacked ensemble a lift seldom wins, so only one is tried, and only where that is quick.
     """
     passes = int(np.clip(100_000 // len(Z), 10, 50))
     spread = max(float(Z.var(axis=0).sum()), 1.0)

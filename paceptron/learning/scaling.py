@@ -1,4 +1,4 @@
-"""The pipeline's first step, which scales and encodes, and its numpy twin."""
+"""The pipeline's first step, which scales and encodes, and the `Encoder` that does the same in numpy."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -50,7 +50,10 @@ def _numbers(offset: Floats, scale: Floats) -> Encoder:
 
 
 def fit_scaling(schema: Schema, X: Floats, *, every_category: bool = False) -> Scaling:
-    """Pixels are divided by their range and other numbers standardised. A gap takes the median."""
+    """Fit the scaling: pixels are divided by their range, and other numbers standardised.
+
+    A missing number takes the median, and categories are one-hot encoded.
+    """
     if schema.takes_pictures:
         ranges = MinMaxScaler().fit(np.array([(f.minimum, f.maximum) for f in schema.features], float).T)
         return Scaling(ranges, _numbers(ranges.data_min_, ranges.data_range_))

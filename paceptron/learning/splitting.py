@@ -1,4 +1,4 @@
-"""The one split into training and held-out rows. The held-out rows stand for the future, so they are drawn as it is."""
+"""The one split into training and held-out rows, which stand for future rows and so are drawn like them."""
 
 import math
 from dataclasses import dataclass, replace
@@ -34,7 +34,7 @@ class Split:
 
 
 def default_share(y: Indices, promises: Promises) -> float:
-    """The usual share, or more where that gives a class the rows that its promise needs. `y` is of the cases."""
+    """The share to hold out: the usual one, or more where a class's promise needs it. `y` has a label a case."""
     counts = np.bincount(y)
     needs = np.full(len(counts), rows_needed(promises.epsilon, promises.delta))
     shares = [min(USUAL_SHARE, max(LEAST_SHARE, PLENTY_OF_ROWS / len(y)))]
@@ -47,7 +47,8 @@ def default_share(y: Indices, promises: Promises) -> float:
         needs[index] = max(needs[index], 3 * rows_needed(1 - promises.recall.share, promises.delta))
         within_reach[index] = counts[index] > 0
     needs, counts = needs[within_reach], counts[within_reach]
-    shares += ((needs + 1.5 * np.sqrt(needs)) / counts).tolist()  # with room for the luck of the draw
+    # The square root is a margin for the luck of the draw.
+    shares += ((needs + 1.5 * np.sqrt(needs)) / counts).tolist()
     return float(min(MOST_SHARE, max(shares)))
 
 
@@ -85,7 +86,7 @@ def split(data: Dataset, options: Options) -> Split:
 
 
 def _at_random(distinct: Mask, share: float, rng: np.random.Generator) -> Mask:
-    """A plain random sample. One that gave training a row of every class would hide the errors on rare ones."""
+    """A simple random sample to hold out. It is not stratified, since that would hide errors on rare classes."""
     held = np.zeros(len(distinct), bool)
     for rows in np.flatnonzero(distinct), np.flatnonzero(~distinct):
         held[rng.choice(rows, math.ceil(share * len(rows)), replace=False)] = True

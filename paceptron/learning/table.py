@@ -62,7 +62,7 @@ def load_table(
 ) -> Dataset:
     """Read one or more tables whose labels are in `target`. A column is a name, or a position from 1.
 
-    `missing` replaces the usual spellings of a gap.
+    `missing` replaces the usual spellings of a missing value.
     """
     tables: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
     named = {
@@ -73,8 +73,8 @@ def load_table(
         "group": [] if group is None else [group],
         "time": [] if time is None else [time],
     }
-    gaps = None if missing is None else tuple(text.strip() for text in missing)
-    with stacked(tables, target, gaps, reading) as stack, advising_a_mark():
+    missing_texts = None if missing is None else tuple(text.strip() for text in missing)
+    with stacked(tables, target, missing_texts, reading) as stack, advising_a_mark():
         try:
             roles = {option: {stack.find(name, option) for name in names} for option, names in named.items()}
             return _dataset(stack, roles, " and ".join(dict.fromkeys(map(title_of, tables))))
@@ -134,7 +134,7 @@ def _dataset(stack: Stack, roles: dict[str, set[int]], title: str) -> Dataset:
 
 def _check_roles(stack: Stack, roles: dict[str, set[int]]) -> None:
     for (one, these), (other, those) in combinations(roles.items(), 2):
-        # Whatever is set aside may be so for two reasons.
+        # A column may be set aside for two reasons at once, such as `ignore` and `group`.
         if (twice := these & those) and not {one, other} <= _SET_ASIDE.keys():
             raise InvalidInput(
                 f"{quoted(stack.name(min(twice)))} is given two roles.",
@@ -184,7 +184,7 @@ def _best_ids(stack: Stack, candidates: Sequence[int]) -> WholeColumn | None:
 def _missing_notes(schema: Schema, kept: Sequence[Kept]) -> list[Note]:
     named = list(zip(schema.names, kept, strict=True))
     notes = []
-    if counts := [f"{name} ({column.gaps:,})" for name, column in named if column.gaps]:
+    if counts := [f"{name} ({column.n_missing:,})" for name, column in named if column.n_missing]:
         notes.append(routine(f"Cells are missing in {', '.join(counts)}. {_MISSING_RULE}"))
     if spellings := sorted({text for column in kept for text in column.missing_spellings}):
         # Among categories, NA may be North America.
@@ -214,7 +214,7 @@ def _leak_warnings(schema: Schema, X: Floats, labels: Labels) -> list[Note]:
 def schema_of(
     stack: Stack, kept: dict[int, Kept], label_at: int, ids: Sequence[int], classes: tuple[str, ...]
 ) -> Schema:
-    """Columns are given by their places in `stack`."""
+    """The schema of the columns that are kept. Each column is given by its place in `stack`."""
     originals = stack.names
     names = _unique_names(originals, list(kept))
     features = tuple(

@@ -66,7 +66,7 @@ def radius(rows: Floats) -> float:
 def shortest_separator(rows: Floats) -> Floats | None:
     """The shortest w with y<w, x> >= 1 for every row, whose length is B. None if the rows are not separable.
 
-    This is a least-distance program, whose dual is a non-negative least-squares problem. The rows with
+    This is a least-distance program (Lawson and Hanson, 1974), whose dual is non-negative least squares. The rows with
     weight in the dual are those on the margin. The w that they fix is then checked on every row, so
     "separable" always comes with a witness.
     """

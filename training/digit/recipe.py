@@ -20,12 +20,6 @@ STRANGERS = 6_000
 
 LIFT = Lift(centres=1024, gamma=0.16, clustered=True)
 
-FINE = 32  # the side of the bitmaps that the data set was counted from
-# Standard deviations: of shifts, stretches and shears, of bends, and of the strokes' weight.
-SPREAD = 0.085
-WAVE = 0.04
-WEIGHT = 0.07
-
 
 def digit() -> Dataset:
     data = load_digits()
@@ -41,8 +35,9 @@ def digit() -> Dataset:
 
 
 def augment(X: Floats, y: Indices, rng: np.random.Generator) -> tuple[Floats, Indices, Indices]:
-    """The data set has 13 writers from one country. Copies vary their hands, and strokes add other shapes.
+    """Extra training rows: distorted copies of the real ones, generated digits, and marks that are no digit.
 
+    The data set has 13 writers from one country, so copies vary their hands and generated digits add other shapes.
     Marks that are no digit take every label in turn, which teaches the model to be unsure of them.
     """
     origins = np.repeat(np.arange(len(X)), COPIES)
@@ -62,6 +57,13 @@ def augment(X: Floats, y: Indices, rng: np.random.Generator) -> tuple[Floats, In
 
 
 RECIPE = Recipe([Candidate(step=4, passes=6, lift=LIFT)], folds=3, augment=augment)
+
+
+FINE = 32  # the side of the bitmaps that the data set was counted from
+# Standard deviations: of shifts, stretches and shears, of bends, and of the strokes' weight.
+SPREAD = 0.085
+WAVE = 0.04
+WEIGHT = 0.07
 
 
 def distorted(X: Floats, copies: int, rng: np.random.Generator) -> Floats:

@@ -1,1 +1,1 @@
-"""Writing ONNX graphs, for imported models and for the committee."""
+"""Writing ONNX graphs, for imported models and for the stacked ensemble."""

@@ -64,7 +64,7 @@ class Builder:
         return self.op("Softmax", self.op("Mul", logits, [-0.5, 0.5]) if n_classes == 2 else logits, axis=1)
 
     def look_up(self, tensor: str, keys: Sequence[float], values: Sequence[int], default: int) -> str:
-        """For each number, the value beside its key. NaN may be a key."""
+        """Map each number to the value beside its key, or else to `default`. NaN may be a key."""
         return self.op(
             "LabelEncoder",
             tensor,

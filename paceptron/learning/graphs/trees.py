@@ -18,7 +18,7 @@ from paceptron.learning.graphs.builder import DOUBLE, FLOAT, ML, Builder
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Each array has an entry a node. A row goes left if its value is at most the threshold."""
+    """A decision tree, with an entry for each node in every array. A value up to the threshold goes left."""
 
     feature: Indices
     threshold: Floats
@@ -49,7 +49,7 @@ def forest_probabilities(graph: Builder, rows: str, forest: Any) -> str:
 
 
 def boosted_probabilities(graph: Builder, rows: str, booster: Any) -> str:
-    """`predict_proba` of a `HistGradientBoostingClassifier`, from rows that its own encoder has seen to."""
+    """`predict_proba` of a `HistGradientBoostingClassifier`, from rows whose categories are already encoded."""
     outputs = np.eye(booster.n_trees_per_iteration_)
     memberships = _Memberships(booster)
     trees = [
@@ -73,7 +73,7 @@ def boosted_probabilities(graph: Builder, rows: str, booster: Any) -> str:
 class _Memberships:
     """Splits on categories, each as a further column that is 0 where a row goes left and 1 elsewhere."""
 
-    CODES = 256  # that a split's bitset holds
+    CODES = 256  # how many category codes a split's bitset holds
 
     def __init__(self, booster: Any) -> None:
         self._width = booster.n_features_in_

@@ -28,7 +28,7 @@ class Source:
     used: bool = False
     codes: dict[Any, int] = field(default_factory=dict)  # of its categories, as the model has them
     known_numbers: Sequence[float] = ()  # where its numbers are an encoder's categories
-    gap: Any = np.nan  # how the model has a missing category
+    missing_marker: Any = np.nan  # the value that stands for a missing category in the model
     as_objects: bool = False  # whether the model saw it with the dtype `object`
 
     def code(self, category: object) -> int:
@@ -54,7 +54,7 @@ class Draft:
 
     @property
     def labels(self) -> tuple[Label, ...]:
-        """Whole numbers stay numbers. Any other class is text, as `True` is in a table."""
+        """The classes as labels. Whole numbers stay numbers, and any other class is text, as `True` is in a table."""
         if all(isinstance(value, str | bool | np.bool_) for value in self.classes):
             return tuple(map(str, self.classes))
         return tuple(map(int, self.classes))

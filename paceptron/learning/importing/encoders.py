@@ -25,17 +25,19 @@ def imputed(graph: Builder, imputer: Any, columns: Sequence[Column]) -> list[Col
     """What a `SimpleImputer` makes of the columns. It drops those that were empty when it was fitted."""
     marker, fills = imputer.missing_values, imputer.statistics_
     rows = joined(graph, columns)
-    gaps = graph.op("IsNaN", rows)
+    missing = graph.op("IsNaN", rows)
     if isinstance(marker, int | float) and not is_missing(marker):
-        gaps = graph.op("Equal", rows, float(marker))
-    filled = graph.op("Where", gaps, [0.0 if isinstance(fill, str) else float(fill) for fill in fills], rows)
+        missing = graph.op("Equal", rows, float(marker))
+    filled = graph.op(
+        "Where", missing, [0.0 if isinstance(fill, str) else float(fill) for fill in fills], rows
+    )
     result = [
         replace(column, fill=(marker, fill)) if isinstance(fill, str) else Column(filled, index)
         for index, (column, fill) in enumerate(zip(columns, fills, strict=True))
         if not is_missing(fill)
     ]
     if imputer.add_indicator:
-        flags = graph.cast(gaps, DOUBLE)
+        flags = graph.cast(missing, DOUBLE)
         result += [Column(flags, index) for index in imputer.indicator_.features_.tolist()]
     return result
 
@@ -49,7 +51,8 @@ def encoded(graph: Builder, encoder: Any, columns: Sequence[Column]) -> list[Col
         width = table.shape[1]
         if not width:
             continue
-        if isinstance(encoder, OneHotEncoder):  # whose table may be far too large to hold
+        # A one-hot table may be far too large to hold, so only the place of each 1 is looked up.
+        if isinstance(encoder, OneHotEncoder):
             hot = table @ np.arange(1, width + 1) - 1
             places = graph.look_up(values, keys, hot[rows].tolist(), default=int(hot[-1]))
             answers = graph.cast(graph.op("Equal", places, np.arange(width)), DOUBLE)
@@ -63,16 +66,16 @@ def encoded(graph: Builder, encoder: Any, columns: Sequence[Column]) -> list[Col
 def _keys(column: Column, categories: Any) -> tuple[list[float], list[int]]:
     """The matrix entries that the encoder knows in a column, and the place of each among its categories."""
     known = {value: place for place, value in enumerate(categories.tolist()) if not is_missing(value)}
-    gap = next((place for place, value in enumerate(categories) if is_missing(value)), len(categories))
+    if_missing = next((place for place, value in enumerate(categories) if is_missing(value)), len(categories))
     marker = next((value for value in categories if is_missing(value)), np.nan)
     if column.fill and marker is not None:  # an imputer lets None through, which then is a category
         marker, fill = column.fill
-        gap = known.get(fill, len(categories))
+        if_missing = known.get(fill, len(categories))
         if isinstance(marker, str) and marker:
-            known[marker] = gap
-    source, places = column.source, [*known.values(), gap]
+            known[marker] = if_missing
+    source, places = column.source, [*known.values(), if_missing]
     if source and any(isinstance(value, str) for value in known):
-        source.gap = marker if is_missing(marker) else np.nan
+        source.missing_marker = marker if is_missing(marker) else np.nan
         return [*map(source.code, known), np.nan], places
     if source:
         source.known_numbers, source.as_objects = list(known), categories.dtype == object

@@ -21,7 +21,7 @@ from paceptron.readers.tables.names import find_column
 from paceptron.readers.tables.table import Table
 from paceptron.scorers import rows_taken
 
-TRIAL_ROWS = 256  # with a gap each, that are tried at once
+TRIAL_ROWS = 256  # how many trial rows, each with one missing value, are scored at once
 
 
 class Heading:
@@ -69,7 +69,7 @@ class Heading:
         return [cell for cell, _ in counts.most_common()]
 
     def schema(self, draft: Draft) -> Schema:
-        """A schema that allows any gap and any truth value, for `tightened` to narrow."""
+        """A schema that allows missing values and truth values everywhere, for `tightened` to narrow."""
         features = tuple(
             Feature(
                 name,
@@ -121,13 +121,13 @@ class HeldOutTable:
 
 
 def tightened(data: Dataset, ask: Callable[[Floats], object]) -> Dataset:
-    """The rows under a schema that allows a gap only where the model has an answer for one."""
+    """The rows under a schema that allows a missing value only where the model has an answer for one."""
     X, schema = data.X, data.schema
     filled = ordinary_row(data)
     nullable = []
     for start in range(0, len(filled), TRIAL_ROWS):
-        gaps = np.arange(start, min(start + TRIAL_ROWS, len(filled)))[:, None] == np.arange(len(filled))
-        nullable += rows_taken(ask, np.where(gaps, np.nan, filled))
+        missing = np.arange(start, min(start + TRIAL_ROWS, len(filled)))[:, None] == np.arange(len(filled))
+        nullable += rows_taken(ask, np.where(missing, np.nan, filled))
     binary = [bool(np.all(np.isin(column, (0, 1)) | np.isnan(column))) for column in X.T]
     features = tuple(
         replace(feature, nullable=may_be_missing, binary=feature.binary and is_binary)
@@ -138,7 +138,7 @@ def tightened(data: Dataset, ask: Callable[[Floats], object]) -> Dataset:
 
 
 def ordinary_row(data: Dataset) -> Floats:
-    """A known category, or the commonest number, in each column."""
+    """A row that any model should take: a known category, or the commonest number, in each column."""
     row = np.zeros(data.X.shape[1])
     for column, feature in enumerate(data.schema.features):
         values, counts = np.unique(data.X[~np.isnan(data.X[:, column]), column], return_counts=True)

@@ -20,11 +20,11 @@ STANDARD_DOMAINS = ("", "ai.onnx", ML)
 FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16)
 CLASS_ATTRIBUTES = ("classlabels_strings", "classlabels_int64s", "classlabels_ints")
 
-MISSING_SPELLINGS = ("", "nan", "None")  # that converters give a missing category
+MISSING_SPELLINGS = ("", "nan", "None")  # how converters spell a missing category
 
 
 def read_onnx(content: bytes) -> onnx.ModelProto:
-    """A model that is whole in itself and can run, in an operator set that our own nodes can join."""
+    """Load an ONNX model, check that it is self-contained and can run, and raise it to our operator set."""
     try:
         model = onnx.load_model_from_string(content)
     except DecodeError:
@@ -87,7 +87,7 @@ def columns_of_inputs(model: onnx.ModelProto) -> tuple[list[str] | None, int]:
 
 
 def outputs_of(model: onnx.ModelProto, prefix: str) -> Outputs:
-    """The first output of each kind. A ZipMap only names the columns of its input, so that is read instead."""
+    """The graph's first output of scores and of labels. A ZipMap only names columns, so its input is read."""
     zipped = [node.input[0] for node in model.graph.node if node.op_type == "ZipMap"]
     kinds = {output.name: output.type.tensor_type.elem_type for output in model.graph.output}
     scores = [*zipped, *(name for name, kind in kinds.items() if kind in FLOATS)]
@@ -116,7 +116,10 @@ def classes_of(model: onnx.ModelProto) -> list[Any]:
 
 
 def draft_of_onnx(model: onnx.ModelProto, texts: Callable[[int], list[str]]) -> Draft:
-    """`texts` gives the cells that the held-out rows have in a column, the commonest first."""
+    """A draft that feeds our coded rows to the user's graph.
+
+    `texts` gives the cells that the held-out rows have in a column, the commonest first.
+    """
     graph = Builder()
     graph.opsets |= {
         opset.domain: opset.version
@@ -151,7 +154,7 @@ def draft_of_onnx(model: onnx.ModelProto, texts: Callable[[int], list[str]]) -> 
 
 
 def _spoiler(graph: Builder, columns: Sequence[Column]) -> str:
-    """NaN for a row that has a gap or a fraction where the graph takes whole numbers, and 0 for the others."""
+    """NaN for a row with a missing value or a fraction where the graph takes whole numbers, and 0 for others."""
     values = joined(graph, columns)
     faults = graph.op("Where", graph.op("Equal", values, graph.op("Floor", values)), 0.0, np.nan)
     return graph.op("ReduceSum", faults, [1])
@@ -169,7 +172,9 @@ def _vocabularies(model: onnx.ModelProto) -> list[list[str]]:
 
 
 def _known_texts(vocabularies: list[list[str]], cells: list[str]) -> list[str]:
-    """A graph does not say which list is a column's, so it is taken to be any that has most of its cells.
+    """The texts that the graph knows in a column, the commonest first.
+
+    A graph does not say which vocabulary is a column's, so it is taken to be any that has most of its cells.
 
     The cells themselves stand in where no list has any.
     """
@@ -194,13 +199,13 @@ class _Trial:
         self._session = open_session(model.SerializeToString()) if ordinary else None
 
     def takes(self, column: int, text: str) -> bool:
-        row, feed, start = self._ordinary | {column: text}, dict[str, Any](), 0
+        row, tensors, start = self._ordinary | {column: text}, dict[str, Any](), 0
         for name, kind, shape in self._inputs:
             values = [row.get(index, 1) for index in range(start, start + math.prod(shape))]
-            feed[name] = np.array(values, helper.tensor_dtype_to_np_dtype(kind)).reshape(1, *shape)
+            tensors[name] = np.array(values, helper.tensor_dtype_to_np_dtype(kind)).reshape(1, *shape)
             start += len(values)
         try:
-            self._session.run(None, feed)  # type: ignore[union-attr]
+            self._session.run(None, tensors)  # type: ignore[union-attr]
         except Exception:  # ONNX Runtime's errors share no base class
             return False
         return True
@@ -215,9 +220,9 @@ def _spelled(graph: Builder, column: Column, known: list[str], trial: _Trial) ->
             known[0],
             [known[0], *(text for text in known[1:] if trial.takes(column.index, text))],
         )
-    gap = next((text for text in MISSING_SPELLINGS if text in known), "")
-    gap = gap if trial.takes(column.index, gap) else unknown
+    missing = next((text for text in MISSING_SPELLINGS if text in known), "")
+    missing = missing if trial.takes(column.index, missing) else unknown
     categories = [text for text in known if text not in MISSING_SPELLINGS[:2]] or known
     keys = [*map(column.source.code, categories), np.nan]
     places = graph.look_up(joined(graph, [column]), keys, range(len(keys)), default=len(keys))
-    return graph.op("Gather", np.array([*categories, gap, unknown], object), places)
+    return graph.op("Gather", np.array([*categories, missing, unknown], object), places)

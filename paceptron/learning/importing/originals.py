@@ -20,11 +20,8 @@ from paceptron.learning.importing.encoders import UNKNOWN_TEXT
 from paceptron.model.report import Conversion
 from paceptron.model.schema import UNSEEN
 
-MOST_DIFFERENT = 0.01  # of the predictions
+MOST_DIFFERENT = 0.01  # the share of predictions in which the graph may differ from the estimator
 MOST_COMPARED_ROWS = 20_000
-
-LEAST_VALUES = 10  # of a column, for its mean to be unlike that of other rows
-SUSPICIOUS_ROWS = 200  # with no error among them
 
 
 def unpickled(path: Path) -> tuple[Any, str]:
@@ -72,11 +69,13 @@ def check_classifier(estimator: Any) -> None:
 
 
 class Original:
+    """The user's estimator, asked about coded rows in the form that it was fitted on."""
+
     def __init__(self, estimator: Any, draft: Draft) -> None:
         self._estimator, self._draft = estimator, draft
 
     def compared_with(self, X: Floats, scores: Floats) -> Conversion:
-        """How far the graph's `scores` are from its own answers. It refuses a graph that is too far."""
+        """How far the graph's `scores` are from the estimator's answers. Too far raises `Unsupported`."""
         X, scores = X[:MOST_COMPARED_ROWS], scores[:MOST_COMPARED_ROWS]
         try:
             predictions = self.ask("predict", X)
@@ -92,10 +91,10 @@ class Original:
                 f"The converted model differs from the estimator in {different:,} of {len(X):,} predictions, "
                 f"and at most {MOST_DIFFERENT:.0%} may. One of its steps does not convert faithfully."
             )
-        gap = None
+        difference = None
         if hasattr(self._estimator, "predict_proba"):
-            gap = float(np.abs(softmax(scores, axis=1) - self.ask("predict_proba", X)).max())
-        return Conversion(len(X), different, gap)
+            difference = float(np.abs(softmax(scores, axis=1) - self.ask("predict_proba", X)).max())
+        return Conversion(len(X), different, difference)
 
     def _without_unknowns(self, X: Floats) -> Mask:
         known = np.ones(len(X), bool)
@@ -121,8 +120,8 @@ class Original:
         columns, used = [], iter(X.T)
         for source in self._draft.sources:
             values = next(used) if source.used else np.zeros(len(X))
-            if source.codes:  # the last two places are those of a gap and of UNSEEN
-                categories = np.array([*source.codes, source.gap, UNKNOWN_TEXT], object)
+            if source.codes:  # a missing value indexes the last place but one, and UNSEEN the last
+                categories = np.array([*source.codes, source.missing_marker, UNKNOWN_TEXT], object)
                 values = categories[np.nan_to_num(values, nan=-2).astype(int)]
             columns.append(values.astype(object) if source.as_objects else values)
         if not hasattr(self._estimator, "feature_names_in_"):
@@ -137,8 +136,12 @@ class Original:
         return pd.DataFrame({name: pd.Series(values, dtype=values.dtype) for name, values in named})
 
 
+LEAST_VALUES = 10  # A column needs more distinct values than this for its mean to identify a set of rows.
+SUSPICIOUS_ROWS = 200  # no error on so many rows suggests that the model was fitted on them
+
+
 def refuse_training_rows(estimator: Any, X: Floats) -> None:
-    """A scaler remembers how many rows it saw, and their means."""
+    """Raise `InvalidInput` if the estimator was fitted on these rows, as a scaler's count and means can show."""
     means = [column.mean() for column in X.T if len(np.unique(column)) > LEAST_VALUES]
     for scaler in _scalers(estimator):
         if scaler.mean_ is not None and np.max(scaler.n_samples_seen_) == len(X):

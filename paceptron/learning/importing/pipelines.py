@@ -60,7 +60,7 @@ EQUIVALENTS = [
 
 def draft_of_estimator(estimator: Any) -> Draft:
     graph, sources = Builder(), [Source() for _ in range(estimator.n_features_in_)]
-    with warnings.catch_warnings(action="ignore"):  # they are about our trial rows, not the user's
+    with warnings.catch_warnings(action="ignore"):  # any warnings are about our trial rows, not the user's
         outputs = _classify(graph, "", estimator, source_columns(sources))
     return Draft(graph, sources, outputs, list(estimator.classes_))
 
@@ -179,7 +179,10 @@ def _function(graph: Builder, step: Any, columns: Sequence[Column]) -> list[Colu
 
 
 def transformed(graph: Builder, step: Any, columns: Sequence[Column]) -> list[Column]:
-    """In 64 bits wherever skl2onnx can, since rounding ahead of a tree's thresholds changes its answers."""
+    """The step's output columns, as skl2onnx converts it.
+
+    It runs in 64 bits wherever it can, since rounding ahead of a tree's thresholds changes the tree's answers.
+    """
     try:
         model, samples = _converted(step, len(columns), DOUBLE)
     except Exception:  # skl2onnx and ONNX Runtime refuse 64 bits with errors of many kinds

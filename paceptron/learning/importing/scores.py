@@ -16,7 +16,7 @@ LEAD = 1e-6  # by which the label's score is put ahead of any that was higher
 
 
 def scoring_graph(draft: Draft, X: Floats) -> bytes:
-    """The finished graph. The rows only show which convention its outputs follow."""
+    """The finished graph, whose output is a logit for each class. `X` shows which convention the model follows."""
     scores = draft.outputs.scores and _logits(draft, draft.outputs.scores, X)
     if draft.outputs.label:
         scores = _led_by_label(draft, draft.outputs.label, scores, X)
@@ -38,7 +38,7 @@ def _sample(draft: Draft, tensor: str, X: Floats) -> Floats:
 
 
 def _logits(draft: Draft, output: str, X: Floats) -> str | None:
-    """From probabilities or margins, of each class or of the second of two. None if they are neither."""
+    """Logits from probabilities or margins, of each class or of the second of two. None for any other output."""
     graph, n_classes = draft.graph, len(draft.classes)
     scores = graph.op("Flatten", graph.cast(output, DOUBLE))
     sample = _sample(draft, scores, X)
@@ -67,9 +67,8 @@ def _led_by_label(draft: Draft, label: str, scores: str | None, X: Floats) -> st
     if scores:
         sample, labels = _sample(draft, scores, X), labelled.argmax(axis=1)
         if np.mean(sample.argmax(axis=1) == labels) < LEAST_AGREEMENT:
-            is_upside_down = (
-                np.mean(sample.argmin(axis=1) == labels) > LEAST_AGREEMENT
-            )  # as a two-class SVM's are
+            # The scores of a two-class SVM come with the opposite sign.
+            is_upside_down = np.mean(sample.argmin(axis=1) == labels) > LEAST_AGREEMENT
             scores = graph.op("Neg", scores) if is_upside_down else None
     if not scores:
         return graph.cast(is_label, DOUBLE)
