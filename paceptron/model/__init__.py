@@ -11,7 +11,7 @@ __all__ = ["Answers", "Model"]
 
 
 def __getattr__(name: str) -> Any:
-    """Lazily, so that a reader which needs only the schema does not load a model and every other reader."""
+    """Import on first use, so that a reader which needs only the schema does not load the rest of the package."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{name.lower()}"), name)

@@ -25,11 +25,12 @@ UNSEEN_CATEGORY = "Training never saw the category in {}, so the answer may be a
 MISSING_VALUE = "There is no value for {}, so the answer rests on the model's rule for gaps."
 
 COLUMNS_NAMED = 3
-LEAST_VARIANCE = 0.003  # of a category's input, so that one which training hardly saw is not infinitely far
-
-Record = dict[str, Any]
+# Added to the variance of a category's input, so that one which training hardly saw is not infinitely far.
+LEAST_VARIANCE = 0.003
 
 SHOWN_CLASSES = 5
+
+Record = dict[str, Any]
 
 
 class Caution(TypedDict):
@@ -48,7 +49,7 @@ EMPTY = Caution(code="empty_grid", message="Every pixel is 0, so there is no dig
 
 @dataclass(frozen=True, eq=False)
 class Envelope:
-    """An ellipsoid that holds nearly all training rows: a limit on the Mahalanobis distance."""
+    """A Mahalanobis envelope: an ellipsoid around the mean that holds nearly all training rows."""
 
     middle: Floats  # (n_inputs,)
     whitening: Floats  # (n_inputs, n_axes), scaled so that the ellipsoid becomes the unit ball
@@ -77,7 +78,7 @@ class Envelope:
 def _by_feature(
     names: Sequence[str], affected: Mask, code: str, message: str
 ) -> Iterator[tuple[int, Caution]]:
-    """One warning for each affected row, however many of its features are."""
+    """One warning for each affected row, which names the first few of its affected features."""
     for row in np.flatnonzero(affected.any(axis=1)).tolist():
         columns = affected[row].nonzero()[0]
         listed = ", ".join(names[column] for column in columns[:COLUMNS_NAMED].tolist())
@@ -137,7 +138,7 @@ class Answers:
     # Further fields of each answer, by name: those asked for, such as `explanation`, and a picture's.
     extras: dict[str, list[Any]] = field(default_factory=dict)
     probabilities: Floats | None = field(default=None, compare=False)  # (n_rows, n_classes), if asked for
-    classes: tuple[Label, ...] = ()  # their columns
+    classes: tuple[Label, ...] = ()  # the class of each column of `probabilities`
     index: Any = field(default=None, compare=False)  # of the DataFrame that the rows came in
 
     @classmethod
@@ -234,5 +235,5 @@ class Summary:
         return [*(self.predicted.get(label, 0) for label in classes), self.several, self.warned]
 
     def mix(self, classes: Iterable[Label]) -> Floats:
-        """What traffic and feedback are compared by, to see whether one is a random sample of the other."""
+        """The totals by which feedback is compared with traffic, to see whether it is a random sample of it."""
         return np.array([*self.events(classes)[:-1], self.doubt])

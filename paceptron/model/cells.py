@@ -1,4 +1,4 @@
-"""How one cell's text is read: as a gap, as a number with or without a unit, or as a category.
+"""How one cell's text is read: as a missing value, as a number with or without a unit, or as a category.
 
 `float` alone would take `1_0`, `inf` and the digits of other scripts, so it only sees what is checked here.
 """
@@ -39,7 +39,7 @@ _CODE = re.compile(r"(?:\+|(-))?(\d+)(?:[.,](\d*))?", re.ASCII)
 
 _WHOLE_ID = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,]00?|(?<=^[1-9])e\+(0[5-9]|1[0-5]))", re.ASCII)
 
-# A little over one, or over a thousand.
+# Matches a number such as 1,234, which is a little over one or over a thousand, depending on the decimal mark.
 reads_two_ways = re.compile(r"[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII).fullmatch
 
 

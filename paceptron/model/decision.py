@@ -1,4 +1,8 @@
-"""The one rule from scores to decisions: the prediction, its calibrated confidence, and the prediction set."""
+"""The one rule from scores to decisions: the prediction, its calibrated confidence, and the prediction set.
+
+Confidences come from temperature scaling (Guo et al., 2017), and sets from class-conditional conformal prediction
+(Vovk, 2012). `paceptron.guarantees.certify` sets the thresholds.
+"""
 
 import math
 from dataclasses import dataclass, field
@@ -86,7 +90,7 @@ class Rule:
         return float(self.temperature), self.thresholds.tolist()
 
     def _decide_one(self, scores: list[float], classes: tuple[Label, ...]) -> Decisions:
-        """The same in plain Python. On one row, numpy's calls would add a twentieth to the whole request."""
+        """`decide` for one row, in plain Python, since numpy's calls would add a twentieth to the whole request."""
         temperature, thresholds = self._as_floats
         top = max(scores)
         logits = [(score - top) / temperature for score in scores]

@@ -1,4 +1,4 @@
-"""The rows that a version was fitted on, as hashes. It is too easily right on those for them to test it."""
+"""The rows that a version was fitted on, kept as hashes so that they can be left out of any test of it."""
 
 import hashlib
 import math
@@ -18,7 +18,7 @@ Ids = Sequence[str | None]
 
 # Matches are put down to chance unless it would give so many with less than this probability.
 SURPRISE, SURPRISE_IN_DEVIATIONS = 0.005, 2.6
-DEALS = 64  # of the permutation test
+DEALS = 64  # how many random deals the permutation test makes
 # Leaving out the new cases that equal a fitted row moves an error rate by at most their share.
 NEGLIGIBLE_CHANCE = 0.001
 
@@ -27,7 +27,8 @@ def row_hashes(X: Floats) -> Hashes:
     """64 bits for each row of values, mixed column by column as in SplitMix64. Stored versions depend on it."""
     hashes = np.zeros(len(X), np.uint64)
     for column in X.T:
-        alike = np.where(np.isnan(column), np.inf, column) + 0.0  # so that gaps are equal, and -0 is 0
+        # Every missing value hashes alike, and so do -0 and 0.
+        alike = np.where(np.isnan(column), np.inf, column) + 0.0
         hashes += alike.view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
         for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
             hashes ^= hashes >> np.uint64(shift)
@@ -109,11 +110,11 @@ class FittedRows:
     def of(
         cls, schema: Schema, X: Floats, y: Indices, ids: Ids | None, cases: Floats, doubtful: bool
     ) -> "FittedRows":
-        """`cases` are all rows of the table that may be separate cases, fitted on or not."""
+        """The record of the fitted rows `X`. `cases` are all rows of the table that may be separate cases."""
         of_rows = _feature_hashes(schema, X)
         hashes = np.unique(of_rows)
         seen, counts = np.unique(_feature_hashes(schema, cases), return_counts=True)
-        # Good and Turing's estimate of how often a new case equals one that was seen once.
+        # The Good-Turing estimate (Good, 1953) of how often a new case equals one that was seen once.
         chance = min(2 * np.count_nonzero(counts == 2) / len(cases), 0.99)
         rows = cls(hashes, np.isin(hashes, seen[counts > 1]), np.array(chance), np.array(doubtful))
         if counts.max() > 1:
@@ -188,7 +189,7 @@ def _too_alike(rows: Hashes, fitted: Hashes) -> bool:
 
 
 def _surprising(events: int, rows: int, chance: float) -> bool:
-    """Whether so many events have a probability below `SURPRISE`, by Chernoff's bound."""
+    """Whether so many events have a probability below `SURPRISE`, by the Chernoff bound (Chernoff, 1952)."""
     if events <= chance * rows:
         return False
     if chance == 0:

@@ -19,14 +19,14 @@ from paceptron.released import ReleasedParts
 from paceptron.scorers import BLOCK_CELLS, Scorer, rows_taken, scores_in_blocks
 from paceptron.scorers.perceptron import Encoder
 
-# An explanation holds each number as a Python object under its name, which takes far more room.
+# An explanation holds each number as a Python object under its name, which takes far more memory.
 EXPLAINED_BLOCK_CELLS = 2**15
 SHIPPED = ("digit", "tumor")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(ReleasedParts):
-    """The rows `X` to answer may be an array, lists, dicts by name, a DataFrame or a file's path."""
+    """A version of a classifier. Its rows `X` may be an array, lists, dicts by name, a DataFrame or a path."""
 
     name: str
     version: str
@@ -97,7 +97,7 @@ class Model(ReleasedParts):
             yield block, given.finish(self._answer_block(block, probabilities, explain))
 
     def scores(self, X: Floats) -> Floats:
-        """The scorer's (n_rows, n_classes), for coded rows that are known to be sound."""
+        """The scorer's (n_rows, n_classes), for coded rows that are known to be valid."""
         return scores_in_blocks(self.scorer, X, self._width)
 
     def can_score(self, X: Floats) -> Mask:
@@ -106,7 +106,7 @@ class Model(ReleasedParts):
 
     @property
     def knows_its_rows(self) -> bool:
-        """Whether `fitted_on` knows them all. It does not for an imported model, or for one from release 1.0."""
+        """Whether `fitted_on` knows every fitted row. It does not for an imported model, or one from release 1.0."""
         return self.fitted is not None and self.report.n_train is not None
 
     def overlap(self, X: Floats, labels: Sequence[str] | None = None, ids: Ids | None = None) -> Overlap:
@@ -122,7 +122,7 @@ class Model(ReleasedParts):
         return self.overlap(X).fitted
 
     def perhaps_fitted_on(self, X: Floats) -> Mask:
-        """Those, and the rows that equal a fitted one but may be new cases."""
+        """The rows that `fitted_on` finds, and also those that equal a fitted row but may be new cases."""
         return self.overlap(X).perhaps
 
     def cost(self, *, probabilities: bool = False, explain: bool = False) -> float:
@@ -136,7 +136,7 @@ class Model(ReleasedParts):
         return cost
 
     def _input(self, rows: object) -> Input:
-        """The one import against the layers, which lets `predict` take a path or a DataFrame."""
+        """The rows as an `Input`. This one import against the layers lets `predict` take a path or a DataFrame."""
         from paceptron.readers.formats import as_input
 
         return rows if isinstance(rows, Input) else as_input(rows, self.schema)

@@ -17,7 +17,7 @@ ANSWER_GROUPS = ("prediction", "prediction_set", "warnings")
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """`edges` and `categories` define the events, in the order that `paceptron.model.reference` gives."""
+    """The share of held-out rows that each event is true of. `edges` and `categories` define the `Events`."""
 
     edges: Floats  # (n_number_features, n_edges), rising, padded with NaN
     categories: Floats  # (n_category_features, n_categories), codes, padded with NaN
@@ -29,14 +29,14 @@ class Reference:
 
 
 def _count(hits: Mask) -> Indices:
-    """Along the last axis. Packing the bits first is several times faster than a plain sum."""
+    """How many are true along the last axis. Packing the bits first is several times faster than a plain sum."""
     counts: Indices = np.bitwise_count(np.packbits(hits, axis=-1)).sum(axis=-1, dtype=np.intp)
     return counts
 
 
 def _count_each(test: np.ufunc, columns: NDArray[np.float32], marks: Floats) -> Indices:
     """For each of a column's `marks` (n_columns, n_marks), how many of its values pass the test against it."""
-    with np.errstate():  # which puts the buffer's size back
+    with np.errstate():  # leaving this block puts the buffer's size back
         np.setbufsize(128)  # or numpy copies both sides into a longer buffer, and takes over twice the time
         return _count(test(columns[:, None, :], marks.astype(np.float32)[:, :, None]))
 
@@ -45,8 +45,8 @@ def _count_each(test: np.ufunc, columns: NDArray[np.float32], marks: Floats) -> 
 class Events:
     """A model's events, in this order:
 
-    a number at most each edge; a category equal to each listed one; any other category; a gap in each
-    feature that may have one; then those of `Summary.events`.
+    a number at most each edge; a category equal to each listed one; any other category; a missing value in
+    each feature that may have one; then those of `Summary.events`.
     """
 
     schema: Schema

@@ -26,7 +26,7 @@ class Block:
     faults: Sequence[Fault] = ()  # in reading order; a row that has any holds nothing of use in `X`
 
     def cut(self, most_rows: int) -> Iterator["Block"]:
-        """A sound block in parts of at most so many rows."""
+        """A valid block in parts of at most so many rows."""
         for start in range(0, len(self.X), most_rows):
             rows = slice(start, start + most_rows)
             yield Block(self.X[rows], self.ids and self.ids[rows], self.first_row + start)
@@ -36,7 +36,7 @@ AnyBlock = TypeVar("AnyBlock", bound=Block)
 
 
 def only_valid(blocks: Iterable[AnyBlock]) -> Iterator[AnyBlock]:
-    """All the blocks, or else `InvalidInput` with the first faults."""
+    """Yield the blocks until one has a fault, and then raise `InvalidInput` with the first faults."""
     faults: list[Fault] = []
     for block in blocks:
         faults += block.faults
@@ -53,12 +53,12 @@ class Input(ABC):
 
     is_batch = True
     is_picture = False
-    index: Any = None  # a DataFrame's
+    index: Any = None  # the index of the DataFrame that the rows came in
     row_count: int | None = None  # where it is known before the rows are read
 
     @abstractmethod
     def blocks(self, most_rows: int) -> Iterator[Block]:
-        """All rows, sound or not. A form that bounds its own blocks may pass over `most_rows`."""
+        """All rows, valid or not. A form that bounds its own blocks may ignore `most_rows`."""
 
     def valid_blocks(self, most_rows: int) -> Iterator[Block]:
         for block in only_valid(self.blocks(most_rows)):
@@ -160,7 +160,7 @@ def _entries(feature: Feature, values: Sequence[Value]) -> Floats:
 
 
 def _entry(feature: Feature, value: Value) -> float:
-    """Infinity, which no feature allows, if it cannot hold the value."""
+    """The matrix entry for a value. One that the feature cannot hold becomes infinity, which no feature allows."""
     entry = feature.entry(value)
     if entry is None and isinstance(value, str):  # a number here, but a category in the version that took it
         entry = cells.number(value, feature.decimal)

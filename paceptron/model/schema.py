@@ -46,7 +46,7 @@ class Feature:
     binary: bool = False  # a number that was always 0 or 1, and so may come as false or true
     unit: str = ""  # such as $ or %, which a number may carry
     decimal: str = "."  # the mark in training's amounts, for an amount that comes with nothing else to go by
-    missing: tuple[str, ...] | None = None  # the spellings of a gap, in place of the usual ones
+    missing: tuple[str, ...] | None = None  # replaces the usual spellings of a missing value
     expect_missing: bool = False  # whether a missing value is ordinary here, and draws no warning
 
     @classmethod
@@ -62,7 +62,7 @@ class Feature:
             return None
         if self.categories:
             text = cells.as_text(value)
-            # Format 1 knew `NA` for a gap only in a file.
+            # Format 1 took `NA` for a missing value only in a file.
             code = self.cell_code(text) if self.any_spelling or not text.strip() else self.code(text)
             return None if isinstance(value, bool) and code == UNSEEN else code
         if isinstance(value, bool):
@@ -83,7 +83,7 @@ class Feature:
         return UNSEEN if code is None else code
 
     def cell_code(self, cell: str) -> float:
-        """The matrix entry for a category's text, which may spell a gap."""
+        """The matrix entry for a category's text, which may spell a missing value."""
         text = cell.strip()
         return math.nan if text in self.missing_texts and text not in self._codes else self.code(cell)
 
@@ -105,12 +105,15 @@ class Feature:
 
     @cached_property
     def missing_numbers(self) -> tuple[float, ...]:
-        """Those of the gaps that are numbers, such as -999."""
+        """Those spellings of a missing value that are numbers, such as -999."""
         values = (cells.number(text, ".") for text in self.missing or ())
         return tuple(value for value in values if value is not None)
 
     def _written_number(self, text: str) -> float | None:
-        """A format with types writes a plain number as a number, so text must be a gap or carry the unit."""
+        """The entry for text where a number belongs, or None if it is not allowed.
+
+        A format with types writes a plain number as a number, so text must spell a missing value or carry the unit.
+        """
         if self.nullable and text in self.missing_texts:
             return math.nan
         bare = self.bare(text)
@@ -203,7 +206,7 @@ class Schema:
 
     @cached_property
     def grid_sides(self) -> list[int]:
-        """The features at the left and right of a square grid of ink, which are mostly blank. Else none."""
+        """The features at the left and right of a grid of ink, which are mostly blank. Empty for other models."""
         side = math.isqrt(len(self.features))
         places = range(side * side) if self.takes_pictures else ()
         return [place for place in places if place % side in (0, side - 1)]

@@ -30,7 +30,7 @@ class Scorer(Protocol):
 
 
 def scores_in_blocks(scorer: Scorer, X: Floats, width: int) -> Floats:
-    """`width` is the most numbers that one row becomes on its way."""
+    """The scores of all rows, a block at a time. `width` is the most numbers that one row becomes on its way."""
     rows = max(1, BLOCK_CELLS // width)
     return np.vstack([scorer.scores(X[start : start + rows]) for start in range(0, len(X), rows)])
 

@@ -89,7 +89,11 @@ class Graph:
         return Walks(self.background)
 
     def can_open(self) -> bool:
-        """Try, and keep no session. A process that is yet to fork its workers does not even load ONNX Runtime."""
+        """Whether the graph opens, without keeping a session.
+
+        It is tried in a child process where possible, so that one that is yet to fork its workers never loads ONNX
+        Runtime.
+        """
         if is_loaded() or threading.active_count() > 1:  # a child could then inherit a lock that is held
             return self._copy_opens()
         if child := os.fork():

@@ -11,12 +11,12 @@ from paceptron.arrays import Floats, Indices, Mask
 # Rows lifted at once: few enough for their kernel values to stay in the processor's cache.
 BLOCK_ROWS = 64
 
-LIFTED_ORIGINS = 8
+LIFTED_ORIGINS = 8  # how many typical rows a lifted perceptron's explanation starts from
 
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """Fills gaps, spreads categories one-hot, and scales. Each array has one entry an input."""
+    """Fills missing values, encodes categories one-hot, and scales. Each array has an entry for each input."""
 
     column: Indices  # the feature that the input comes from
     category: Floats  # the category that it stands for, or NaN for a number
@@ -27,7 +27,7 @@ class Encoder:
     mix: Floats = field(default_factory=lambda: np.empty(0))
 
     def with_mix(self, X: Floats) -> "Encoder":
-        """The same, knowing how often each category comes in these rows."""
+        """A copy that knows how often each category comes in these rows."""
         inputs = zip(self.column, self.category, strict=True)
         return replace(self, mix=np.array([np.mean(X[:, column] == category) for column, category in inputs]))
 
@@ -39,7 +39,8 @@ class Encoder:
             drawn = np.searchsorted(
                 self.mix[inputs].cumsum(), rng.permutation((np.arange(count) + 0.5) / count)
             )
-            rows[:, inputs] = drawn[:, None] == np.arange(len(inputs))  # past the last one is a gap
+            # A draw past the last category is a missing value.
+            rows[:, inputs] = drawn[:, None] == np.arange(len(inputs))
         return rows
 
     @cached_property
@@ -52,7 +53,7 @@ class Encoder:
             X = X[:, self.column]
             X = np.where(np.isnan(self.category), X, self.category == X)
         Z = X - self.offset
-        if math.isnan(np.vdot(Z, Z)):  # the quickest way to ask whether there is any gap
+        if math.isnan(np.vdot(Z, Z)):  # the quickest way to ask whether any value is missing
             Z = np.where(np.isnan(Z), self.fill - self.offset, Z)
         Z /= self.scale
         return Z

@@ -45,7 +45,7 @@ class Walks:
         return base, shares
 
     def _shares(self, row: Floats, rises: Floats) -> Floats:
-        """In a very wide row several features change at one step, and they share its rise equally."""
+        """Each feature's mean rise over the walks. Features that change at one step share its rise equally."""
         changed = (row != self._background) & ~(np.isnan(row) & np.isnan(self._background))
         places = np.arange(len(rises))[:, None], self._step_of
         sharers = np.zeros(rises.shape)

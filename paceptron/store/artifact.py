@@ -28,10 +28,9 @@ from paceptron.store.old_formats import from_format_1, from_format_2
 T = TypeVar("T")
 Arrays = dict[str, Any]
 
-GRAPH, BACKGROUND = "graph.onnx", "graph.background"
-
 FORMAT = 3
 MANIFEST, WEIGHTS, ESTIMATOR = "manifest.json", "weights.npz", "estimator.joblib"
+GRAPH, BACKGROUND = "graph.onnx", "graph.background"
 SECTIONS = ("schema", "report")  # of the manifest, each with a checksum as the files have
 PARTS: dict[str, Any] = {
     "encoder": Encoder,
@@ -47,7 +46,7 @@ def arrays_of(part: str, holder: Any) -> Arrays:
 
 
 def restored(part: str, kind: type[T], arrays: Arrays) -> T:
-    """A field that is not stored takes its default."""
+    """A part of a model, rebuilt from its stored arrays. A field that is not stored takes its default."""
     prefix = f"{part}."
     return kind(
         **{name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
@@ -57,8 +56,8 @@ def restored(part: str, kind: type[T], arrays: Arrays) -> T:
 @dataclass(frozen=True)
 class StoredScorer:
     kind: str
-    arrays: Arrays  # which join the model's in `weights.npz`
-    files: dict[str, bytes] = field(default_factory=dict)  # which lie beside it
+    arrays: Arrays  # these join the model's arrays in `weights.npz`
+    files: dict[str, bytes] = field(default_factory=dict)  # these are stored beside `weights.npz`
 
 
 def pack_scorer(scorer: Scorer) -> StoredScorer:
@@ -97,9 +96,8 @@ def pack(model: Model, estimator: bytes | None) -> tuple[str, dict[str, bytes]]:
 
     sections = {"report": asdict(model.report), "schema": asdict(model.schema)}
     contents = [np.asarray(array).tobytes() for array in arrays.values()] + list(scorer.files.values())
-    version = _digest([list(map(_digest, contents)), sections["schema"], sections["report"]["guarantee"]])[
-        :12
-    ]
+    identity = [list(map(_digest, contents)), sections["schema"], sections["report"]["guarantee"]]
+    version = _digest(identity)[:12]
     checksums = {name: _digest(content) for name, content in (files | sections).items()}
     manifest = {
         "format": FORMAT,

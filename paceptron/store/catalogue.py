@@ -44,7 +44,7 @@ def _folders(parent: Path, pattern: re.Pattern[str]) -> list[Path]:
 
 
 def _holds_a_model(home: Path) -> bool:
-    """Versions with no pointer at all are a damaged model. A candidate alone is not yet a model."""
+    """Whether a folder is a model's. Versions with no pointer are a damaged model, but a lone candidate is none."""
     return (home / CURRENT).exists() or (bool(_folders(home, VERSION)) and not (home / CANDIDATE).exists())
 
 

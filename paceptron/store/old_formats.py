@@ -12,7 +12,7 @@ CUT_NOTE = "They are the commonest of"  # in the note on a column that had more 
 
 
 def from_format_1(manifest: dict[str, Any], arrays: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Every scorer was a perceptron, and the decision rule was called the calibration."""
+    """Format 1 in today's terms: every scorer was a perceptron, and the decision rule was called the calibration."""
     renamed = {name.replace("calibration.", "rule."): array for name, array in arrays.items()}
     return manifest | {"scorer": "perceptron"}, renamed
 

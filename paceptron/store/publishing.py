@@ -12,7 +12,7 @@ from paceptron.model import Model
 from paceptron.store import artifact
 from paceptron.store.catalogue import CANDIDATE, CURRENT, Store, check_name, shipped_folder
 
-# These were released, so programs may ask for them by name. In a clone, the store is the shipped folder.
+# These were released, so programs may ask for them. Pruning spares them where the store is the shipped folder.
 RELEASED_VERSIONS = {
     ("digit", "e9dbe5697038"),
     ("digit", "2344166fa1bc"),
@@ -125,7 +125,7 @@ def use(store: Store, name: str, version: str, in_place_of: str | None = None) -
 
 
 def _age(folder: Path) -> tuple[str, int]:
-    """Oldest first. A copy of the store has new file times, so those only break ties. The damaged are oldest."""
+    """A key that sorts damaged versions first, then the oldest. File times only break ties, as copying resets them."""
     try:
         return artifact.read(folder).report.trained_at, folder.stat().st_mtime_ns
     except StoreError:
@@ -133,12 +133,13 @@ def _age(folder: Path) -> tuple[str, int]:
 
 
 def spares(store: Store, keep: int, name: str | None = None) -> list[Path]:
-    """Of one model or of all: the versions in the store but the live one, the candidate and the `keep` newest."""
+    """The versions that may go, of one model or of all: all but the live one, the candidate and the `keep` newest."""
     found: list[Path] = []
     for model in store.names() if name is None else [name]:
         needed = {store.candidate_version(model)}
         if model in store.homes():
-            needed.add(store.load(model).version)  # which fails if it is damaged, and so needs the others
+            # Loading fails if the live version is damaged, and then the others are needed.
+            needed.add(store.load(model).version)
         if store.folder.resolve() == shipped_folder():
             needed |= {version for owner, version in RELEASED_VERSIONS if owner == model}
         others = [
