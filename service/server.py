@@ -1,4 +1,4 @@
-"""Running the app on gunicorn."""
+"""Running the app on gunicorn, with a worker for each CPU that the process may use."""
 
 import gc
 import math
@@ -35,7 +35,7 @@ class Gunicorn(BaseApplication):  # type: ignore[misc]
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    """Bind here, since gunicorn would retry for seconds and then fail with no advice."""
+    """A listening socket. It is bound here, since gunicorn would retry for seconds and then give no advice."""
     try:
         return socket.create_server(
             (host.strip("[]"), port),

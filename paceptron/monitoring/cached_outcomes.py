@@ -1,4 +1,4 @@
-"""Going through a model's stored cases in order, without starting again each time.
+"""Cached outcomes: going through a model's labelled cases in order, without starting again each time.
 
 What comes out depends only on the stored cases, so every replica finds the same. Two things save work: a page's
 outcomes are kept in the database, and each process remembers how far it has added them up.
@@ -26,43 +26,47 @@ from paceptron.monitoring.labelled_cases import LabelledCases
 T = TypeVar("T")
 
 CASES_A_STEP = 30_000
-VERSIONS_KEPT = 8  # of a model, whose outcomes stay in the database
+VERSIONS_KEPT = 8  # how many of a model's versions keep their outcomes in the database
 
 
 @dataclass(frozen=True)
 class Progress(Generic[T]):
+    """How far a process has got in adding up a model's outcomes."""
+
     total: T
-    block: int  # the last one in `total`
-    edits: int  # the feed's. If they have risen since, `total` is of no use
-    origin: object  # the database's. In any other, the same numbers stand for other cases
-    page: int = 0  # the last one read, which may have had more blocks added
+    block: int  # the last block that `total` includes
+    edits: int  # how many corrections had been made. Another one makes `total` stale
+    origin: object  # which database was read. In any other, the same numbers stand for other cases
+    page: int = 0  # the last page read, which may have gained blocks since
     pending: int = 0  # cases that there was no time for
 
 
 class CachedOutcomes:
-    """One reading of a model's feedback, from one snapshot, for which there is time until `deadline`."""
+    """The outcomes of a model's labelled cases in one snapshot, read from the cache or scored until `deadline`."""
 
     def __init__(self, sql: Transaction, name: str, deadline: float) -> None:
-        self.feed, self.origin = LabelledCases.read(sql, name), sql.origin
+        self.labelled, self.origin = LabelledCases.read(sql, name), sql.origin
         self._sql, self._deadline = sql, deadline
-        self._scored: dict[
-            tuple[str, int], tuple[int, Outcomes]
-        ] = {}  # by version and page, with its revision
+        # What was scored here, by version and page, each with the page's revision.
+        self._scored: dict[tuple[str, int], tuple[int, Outcomes]] = {}
 
     def resumed(self, earlier: Progress[T] | None, nothing: T, after_block: int = 0) -> Progress[T]:
-        """The earlier progress if the feed has only grown since, or else a fresh start."""
-        feed = self.feed
-        unedited = earlier and (earlier.origin, earlier.edits) == (self.origin, feed.edits)
-        if earlier and unedited and earlier.block <= feed.blocks:
+        """The earlier progress if cases have only been added since, or else a fresh start."""
+        labelled = self.labelled
+        unedited = earlier and (earlier.origin, earlier.edits) == (self.origin, labelled.edits)
+        if earlier and unedited and earlier.block <= labelled.blocks:
             return earlier
-        return Progress(nothing, after_block, feed.edits, self.origin)
+        return Progress(nothing, after_block, labelled.edits, self.origin)
 
     def advance(self, progress: Progress[T], step: Callable[..., T], *models: Model) -> Progress[T]:
-        """`step` takes the total so far and each model's outcomes on some whole blocks, and gives the next."""
+        """The progress after adding the outcomes of later blocks, as far as there is time.
+
+        `step` takes the total so far and each model's outcomes on some whole blocks, and returns the new total.
+        """
         pages = self._sql.run(
             "SELECT page, revision, cases, continued FROM paceptron_pages WHERE model = ? AND page >= ? "
             "ORDER BY page",
-            self.feed.model,
+            self.labelled.model,
             progress.page,
         )
         left = sum(cases for _, _, cases, _ in pages)
@@ -71,7 +75,8 @@ class CachedOutcomes:
         for page, revision, cases, continued in pages:
             waiting.append([self._outcomes(model, page, revision, cases) for model in models])
             size += cases
-            late = page > read_before and time.monotonic() > self._deadline  # so each call gets somewhere
+            # The first page is never late, so that each call makes progress.
+            late = page > read_before and time.monotonic() > self._deadline
             if not continued and (late or size >= CASES_A_STEP or page == pages[-1][0]):
                 progress = _stepped(progress, step, waiting, page)
                 left, waiting, size = left - size, [], 0
@@ -100,7 +105,7 @@ class CachedOutcomes:
         if not self._scored:
             return
         rows = [
-            (self.feed.model, version, page, revision, time.time(), outcomes.tobytes())
+            (self.labelled.model, version, page, revision, time.time(), outcomes.tobytes())
             for (version, page), (revision, outcomes) in sorted(self._scored.items())
         ]
         with suppress(Unavailable), database.writing(patience=0.2) as sql:
@@ -115,11 +120,13 @@ class CachedOutcomes:
             versions = sql.run(
                 "SELECT version FROM paceptron_outcomes WHERE model = ? GROUP BY version "
                 "ORDER BY MAX(scored_at) DESC",
-                self.feed.model,
+                self.labelled.model,
             )
             for (version,) in versions[VERSIONS_KEPT:]:
                 sql.run(
-                    "DELETE FROM paceptron_outcomes WHERE model = ? AND version = ?", self.feed.model, version
+                    "DELETE FROM paceptron_outcomes WHERE model = ? AND version = ?",
+                    self.labelled.model,
+                    version,
                 )
 
 
@@ -148,6 +155,7 @@ def compared(so_far: PairedComparison, live: Outcomes, candidate: Outcomes) -> P
 
 
 def score_page(sql: Transaction, model: Model, page: int) -> Outcomes:
+    """The model's outcome on each stored case of a page. A case that it cannot read is `UNREADABLE`."""
     stored = labelled_cases.page_of_cases(sql, model.name, page, "block, layout, record, id")
     outcomes = np.zeros(len(stored), OUTCOME)
     for layout in {layout for _, layout, *_ in stored}:

@@ -20,9 +20,16 @@ _ROUNDED_NUMBER = re.compile(r"-?\d[.,]\d+[eE]\+\d\d").fullmatch
 MAX_TEXT_LENGTH, MAX_CASE_BYTES = 10_000, 500_000
 
 
+class Stored(NamedTuple):
+    """One case, without its id."""
+
+    names: tuple[str, ...]
+    record: bytes
+
+
 @dataclass(frozen=True)
 class Cases:
-    """One request's. A record is a JSON list: the label as text, then a value for each of `names`."""
+    """The cases of one request. A record is a JSON list: the label as text, then a value for each of `names`."""
 
     names: tuple[str, ...]
     ids: Sequence[str]
@@ -66,13 +73,6 @@ class Cases:
         ]
         names = (*old_names, *(self.names[place] for place in added))
         return Stored(names, _packed([label, *merged, *(values[place] for place in added)])), differing > 0
-
-
-class Stored(NamedTuple):
-    """One case, without its id."""
-
-    names: tuple[str, ...]
-    record: bytes
 
 
 @lru_cache(8)
@@ -143,7 +143,7 @@ def _check_text(text: str, row: int, name: str) -> None:
 
 
 def _packed(record: list[Value]) -> bytes:
-    """A missing value is written as null. The copy frees the spare room that orjson leaves in its bytes."""
+    """A record as JSON, with null for a missing value. The copy frees the spare memory in orjson's bytes."""
     return bytes(memoryview(orjson.dumps(record)))
 
 

@@ -49,12 +49,12 @@ TABLES = (
 )
 
 PATIENCE = 5.0  # seconds to wait for a lock
-REST_SECONDS = 3.0  # for which a server that was silent is not asked again
+REST_SECONDS = 3.0  # how long a server that was silent is left alone
 TRIAL_BYTES = 2**16
 
 
 class Transaction:
-    """Statements mark their parameters with `?`."""
+    """Runs statements, whose parameters are marked with `?` whichever the driver."""
 
     def __init__(self, link: Link, placeholder: str) -> None:
         self._link, self._cursor, self._placeholder = link, link.connection.cursor(), placeholder
@@ -78,7 +78,7 @@ def _close_all(links: list[Link]) -> None:
 
 
 class Database:
-    """Threads may share one. Whatever goes wrong with it is raised as `Unavailable`."""
+    """A pool of connections that threads may share. Whatever goes wrong with it is raised as `Unavailable`."""
 
     def __init__(self, url: str) -> None:
         file = location.sqlite_file(url)
@@ -90,7 +90,7 @@ class Database:
         weakref.finalize(self, _close_all, self._idle)
 
     def exists(self) -> bool:
-        """False only if connecting would create it."""
+        """Whether the database is there. It is False only where connecting would create it."""
         return all(os.access(file, os.F_OK) for file in self.files)
 
     def reading(self) -> AbstractContextManager[Transaction]:
@@ -100,7 +100,7 @@ class Database:
     def writing(self, patience: float = PATIENCE, freeing: bool = False) -> Iterator[Transaction]:
         """What is written is durable once the block ends, and undone if it raises.
 
-        A write that is `freeing` deletes more than it adds, so it may use the room that is kept for that.
+        A write that is `freeing` deletes more than it adds, so it may use the disk space that is kept for that.
         """
         try:
             with self._transaction(True, patience, freeing) as sql:
@@ -157,7 +157,7 @@ class Database:
         except BaseException as error:
             failure = link.failure(error) if isinstance(error, self._driver.error) else error
             if is_usable and isinstance(failure, Locked | DiskFull) and self._rolled_back(link):
-                self._idle.append(link)  # since opening another may need room too
+                self._idle.append(link)  # The link is kept, since opening another may need disk space too.
             else:
                 link.close()
             if failure is error:
@@ -171,7 +171,7 @@ class Database:
         return False
 
     def _working_link(self) -> Link | None:
-        """An idle one, if its file or its server is still there. Those that are not are closed."""
+        """An idle link whose file or server is still there, or None. Broken links are closed on the way."""
         while True:
             try:
                 link = self._idle.pop()
@@ -197,7 +197,7 @@ class Database:
         return link
 
     def _schema_version(self, link: Link) -> int:
-        """The tables are made here if there are none."""
+        """The version of the database's schema, after making the tables if there are none."""
         sql = Transaction(link, self._driver.placeholder)
         if ("paceptron_schema",) not in sql.run(self._driver.list_tables):
             link.begin(True, PATIENCE, False)

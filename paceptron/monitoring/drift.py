@@ -1,7 +1,7 @@
-"""Whether a version's traffic is like its held-out rows.
+"""Whether a version's traffic is like its held-out rows: the test, its stored state, and its bins for a reader.
 
-Half of delta went to the reference's limits. The rest is divided among the groups of events: a group is named
-when the mean e-value against its limits reaches 2 * n_groups / delta.
+Each event's share has a sequential test against the reference's limits, which spent half of delta. The other half is
+divided among the groups of events: a group has drifted once its mean e-value reaches 2 * n_groups / delta.
 """
 
 import io
@@ -32,7 +32,7 @@ class Drift:
     binned_rows: int
     blocks: int
     answers: Floats  # `Summary.mix`
-    # (2, n_events, n_bets): the e-processes against the upper limits and the lower. It is stored under this name.
+    # (2, n_events, n_bets): the log e-processes against the upper limits and the lower. The name is a stored key.
     log_wealth: Floats
     recent: Floats  # (n_events,): shares, in which a row's weight fades over `RECENT_ROWS`
     at_alarm: Floats  # (n_events,): what `recent` was when the event's group was named
@@ -96,11 +96,12 @@ class Drift:
 def record(database: Database, traffic: Traffic, model: Model) -> None:
     """Move a worker's counts of one version into the database.
 
-    They stay with the worker if the database cannot be locked. After that they are lost sooner than counted twice.
+    They stay with the worker if the database cannot be locked. After that, a failure loses them, which is better than
+    counting them twice.
     """
     key = model.name, model.version
     with database.writing() as sql:
-        sql.run(  # which also makes other workers wait
+        sql.run(  # this write also locks the row, so that other workers wait
             "INSERT INTO paceptron_traffic (model, version, counted_at) VALUES (?, ?, ?) "
             "ON CONFLICT (model, version) DO UPDATE SET counted_at = excluded.counted_at",
             *key,
@@ -160,17 +161,17 @@ def _bins(events: Events, group: int, shares: Floats) -> tuple[list[str], Floats
         return labels, np.vstack([1 - shares, shares])
 
     feature = schema.features[group]
-    gap = ["no value"] if feature.nullable else []
+    missing_label = ["no value"] if feature.nullable else []
     if feature.categories:
         codes = events.categories[schema.category_columns.index(group)]
         listed = [feature.categories[int(code)] for code in codes[np.isfinite(codes)]]
-        return [*listed, "any other", *gap], shares
+        return [*listed, "any other", *missing_label], shares
 
     edges = events.edges[np.searchsorted(events.number_columns, group)]
     edges = edges[np.isfinite(edges)]
-    at_most, gaps = shares[: len(edges)], shares[len(edges) :]
-    within = np.diff(np.vstack([at_most, 1 - gaps.sum(axis=0)]), axis=0, prepend=0)
-    return _ranges(edges.astype(np.float32)) + gap, np.vstack([within, gaps])
+    at_most, missing = shares[: len(edges)], shares[len(edges) :]
+    within = np.diff(np.vstack([at_most, 1 - missing.sum(axis=0)]), axis=0, prepend=0)
+    return _ranges(edges.astype(np.float32)) + missing_label, np.vstack([within, missing])
 
 
 def _ranges(edges: NDArray[np.float32]) -> list[str]:

@@ -17,7 +17,7 @@ class Locked(Unavailable):
 
 
 class DiskFull(Unavailable):
-    """The database has no room for a write."""
+    """The database's disk has no space for a write."""
 
     def __init__(self) -> None:
         super().__init__(
@@ -45,7 +45,7 @@ class Link(Protocol):
     connection: Any
 
     def check(self) -> None:
-        """Raise unless it still leads to the database."""
+        """Raise an error unless the connection still leads to the database."""
 
     def begin(self, writing: bool, patience: float, freeing: bool) -> None:
         """A reader sees one snapshot. A writer waits `patience` seconds for a lock."""
@@ -53,7 +53,7 @@ class Link(Protocol):
     def commit(self, writing: bool, freeing: bool) -> None: ...
 
     def origin(self) -> object:
-        """As `Transaction.origin`."""
+        """Which database this is, as `Transaction.origin` describes."""
 
     def failure(self, error: Any) -> PaceptronError:
         """The driver's error in our own words, since its own may quote a password or a value."""

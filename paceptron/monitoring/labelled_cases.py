@@ -21,7 +21,8 @@ from paceptron.writing import csv_lines
 PAGE_CELLS = 2**16
 LEAST_WIDTH = 32  # so that a page of narrow cases has no more than 2,048
 IDS_A_QUERY = 500
-CASES_A_STEP = 10_000  # that are deleted in one transaction, so that feedback does not wait long
+# How many cases one transaction deletes at most, so that new feedback does not wait long.
+CASES_A_STEP = 10_000
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,10 @@ class Receipt:
     added: int
     corrected: int
     repeated: int
-    replaced: int = field(default=0, compare=False)  # those of the corrected that had other features
+    replaced: int = field(default=0, compare=False)  # how many of the corrected had other features
 
     def warnings(self) -> list[str]:
-        """A correction is mostly of a label. Other features under old ids are the sign of ids that are used again."""
+        """A warning if most cases replaced one with other features, since that suggests that ids are being reused."""
         cases = self.added + self.corrected + self.repeated
         if 2 * self.replaced <= cases:
             return []
@@ -45,7 +46,10 @@ class Receipt:
 
 @dataclass
 class LabelledCases:
-    """A row of `paceptron_feeds`. `page` is the last one, with `room` for so many more values."""
+    """The counts of a model's labelled cases: its row of `paceptron_feeds`.
+
+    `page` is the last page of cases, and `room` is how many more values it can take.
+    """
 
     model: str
     revision: int = 0
@@ -63,7 +67,7 @@ class LabelledCases:
 
     @classmethod
     def locked(cls, sql: Transaction, model: str) -> "LabelledCases":
-        """The feed at its next revision. Other writers wait until the transaction ends."""
+        """Lock the model's row until the transaction ends, and return it at its next revision."""
         sql.run(
             "INSERT INTO paceptron_feeds (model, revision) VALUES (?, 1) "
             "ON CONFLICT (model) DO UPDATE SET revision = paceptron_feeds.revision + 1",
@@ -83,7 +87,7 @@ class LabelledCases:
 def add(database: Database, model: str, cases: Cases, max_cases: int) -> Receipt:
     """Store all the cases or none. New ones make one block, and a corrected one keeps its place."""
     with database.writing() as sql:
-        feed = LabelledCases.locked(sql, model)
+        labelled = LabelledCases.locked(sql, model)
         wanted = list({spelling for case in cases.ids for spelling in spellings(case)})
         found, names = list(_find(sql, model, wanted, "page, layout, record")), cache(partial(names_of, sql))
         pages = {case: page for case, page, _, _ in found}
@@ -91,9 +95,9 @@ def add(database: Database, model: str, cases: Cases, max_cases: int) -> Receipt
         after, corrected, replaced = _applied(cases, before)
         new = {case: stored for case, stored in after.items() if case not in before}
         changed = {case: after[case] for case, stored in before.items() if after[case] != stored}
-        if new and feed.cases + len(new) > max_cases:
+        if new and labelled.cases + len(new) > max_cases:
             raise Full(
-                f"{model} has {feed.cases:,} cases, and {len(new):,} more would pass the limit of {max_cases:,}. "
+                f"{model} has {labelled.cases:,} cases, and {len(new):,} more would pass the limit of {max_cases:,}. "
                 f"Make room with `paceptron feedback {model} --keep N`, or raise PACEPTRON_MAX_CASES."
             )
         layout = cache(partial(_saved_layout, sql))
@@ -102,11 +106,11 @@ def add(database: Database, model: str, cases: Cases, max_cases: int) -> Receipt
                 "UPDATE paceptron_cases SET layout = ?, record = ? WHERE model = ? AND id = ?",
                 [(layout(stored.names), stored.record, model, case) for case, stored in changed.items()],
             )
-            _edited(sql, feed, {pages[case]: 0 for case in changed})
+            _edited(sql, labelled, {pages[case]: 0 for case in changed})
         if new:
             records = {case: stored.record for case, stored in new.items()}
-            _append(sql, feed, layout(cases.names), records, max(len(cases.names), LEAST_WIDTH))
-        feed.save(sql)
+            _append(sql, labelled, layout(cases.names), records, max(len(cases.names), LEAST_WIDTH))
+        labelled.save(sql)
     return Receipt(len(new), corrected, len(cases.ids) - len(new) - corrected, replaced)
 
 
@@ -123,9 +127,8 @@ def _applied(cases: Cases, before: dict[str, Stored]) -> tuple[dict[str, Stored]
             stored, had_other_features = cases.revised(record, old)
             corrected, replaced = corrected + (stored != old), replaced + had_other_features
         after[case] = stored
-        for other in set(earlier) - {
-            record
-        }:  # Within a request too, an id that comes again replaces its case.
+        # Within a request too, an id that comes again replaces its case.
+        for other in set(earlier) - {record}:
             corrected, replaced = (
                 corrected + 1,
                 replaced + cases.revised(record, Stored(cases.names, other))[1],
@@ -149,15 +152,18 @@ def _find(sql: Transaction, model: str, ids: Sequence[str], columns: str) -> Ite
         )
 
 
-def _append(sql: Transaction, feed: LabelledCases, layout: str, new: dict[str, bytes], width: int) -> None:
-    if len(new) * width > feed.room:
-        feed.page, feed.room = feed.page + 1, PAGE_CELLS
-    pages = [feed.page + index // max(1, PAGE_CELLS // width) for index in range(len(new))]
-    feed.blocks += 1
+def _append(
+    sql: Transaction, labelled: LabelledCases, layout: str, new: dict[str, bytes], width: int
+) -> None:
+    """Store new cases as one block: on the last page if they all fit there, or else on new pages."""
+    if len(new) * width > labelled.room:
+        labelled.page, labelled.room = labelled.page + 1, PAGE_CELLS
+    pages = [labelled.page + index // max(1, PAGE_CELLS // width) for index in range(len(new))]
+    labelled.blocks += 1
     sql.run_each(
         "INSERT INTO paceptron_cases VALUES (?, ?, ?, ?, ?, ?, ?)",
         (
-            (feed.model, case, pages[index], feed.positions + index, feed.blocks, layout, record)
+            (labelled.model, case, pages[index], labelled.positions + index, labelled.blocks, layout, record)
             for index, (case, record) in enumerate(new.items())
         ),
     )
@@ -165,26 +171,27 @@ def _append(sql: Transaction, feed: LabelledCases, layout: str, new: dict[str, b
         "INSERT INTO paceptron_pages VALUES (?, ?, ?, ?, ?) ON CONFLICT (model, page) "
         "DO UPDATE SET revision = excluded.revision, cases = paceptron_pages.cases + excluded.cases",
         [
-            (feed.model, page, feed.revision, count, int(page != pages[-1]))
+            (labelled.model, page, labelled.revision, count, int(page != pages[-1]))
             for page, count in Counter(pages).items()
         ],
     )
-    feed.page, feed.room = pages[-1], max(0, feed.room - len(new) * width)
-    feed.cases += len(new)
-    feed.positions += len(new)
+    labelled.page, labelled.room = pages[-1], max(0, labelled.room - len(new) * width)
+    labelled.cases += len(new)
+    labelled.positions += len(new)
 
 
-def _edited(sql: Transaction, feed: LabelledCases, lost: dict[int, int]) -> None:
+def _edited(sql: Transaction, labelled: LabelledCases, lost: dict[int, int]) -> None:
     """Mark some pages as changed, each with the number of cases that it lost."""
     sql.run_each(
         "UPDATE paceptron_pages SET revision = ?, cases = cases - ? WHERE model = ? AND page = ?",
-        [(feed.revision, count, feed.model, page) for page, count in lost.items()],
+        [(labelled.revision, count, labelled.model, page) for page, count in lost.items()],
     )
     sql.run_each(
-        "DELETE FROM paceptron_outcomes WHERE model = ? AND page = ?", [(feed.model, page) for page in lost]
+        "DELETE FROM paceptron_outcomes WHERE model = ? AND page = ?",
+        [(labelled.model, page) for page in lost],
     )
-    feed.edits += 1
-    feed.cases -= sum(lost.values())
+    labelled.edits += 1
+    labelled.cases -= sum(lost.values())
 
 
 def delete(database: Database, model: str, ids: Sequence[str]) -> int:
@@ -200,7 +207,7 @@ def _delete_in_steps(database: Database, model: str, ids: Sequence[str]) -> int:
         try:
             deleted += _delete_at_once(database, model, ids[start : start + step])
             start += step
-        except DiskFull:  # A transaction needs room for all that it changes.
+        except DiskFull:  # A transaction needs disk space for all that it changes.
             if step == 1:
                 raise
             step //= 2
@@ -209,14 +216,14 @@ def _delete_in_steps(database: Database, model: str, ids: Sequence[str]) -> int:
 
 def _delete_at_once(database: Database, model: str, ids: Sequence[str]) -> int:
     with database.writing(freeing=True) as sql:
-        feed = LabelledCases.locked(sql, model)
+        labelled = LabelledCases.locked(sql, model)
         found = list(_find(sql, model, ids, "page"))
         if found:
             sql.run_each(
                 "DELETE FROM paceptron_cases WHERE model = ? AND id = ?", [(model, case) for case, _ in found]
             )
-            _edited(sql, feed, Counter(page for _, page in found))
-            feed.save(sql)
+            _edited(sql, labelled, Counter(page for _, page in found))
+            labelled.save(sql)
     return len(found)
 
 
@@ -280,7 +287,7 @@ def csv_parts(database: Database, model: Model) -> Iterator[str]:
 
 
 def _as_spelt_by(model: Model, names: Sequence[str]) -> list[str]:
-    """Another spelling of a feature goes in that feature's column, unless two would then share one."""
+    """The names as the model spells them, except where two would then share a feature's column."""
     found = model.schema.positions(names)
     spelt = {places[0]: model.schema.names[column] for column, places in found.items() if len(places) == 1}
     return [spelt.get(place, name) for place, name in enumerate(names)]

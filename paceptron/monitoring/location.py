@@ -23,17 +23,17 @@ def checked(url: str) -> str:
 
 
 def sqlite_file(url: str) -> Path | None:
-    """`sqlite:///a.db` is in the working folder, and `sqlite:////data/a.db` is `/data/a.db`."""
+    """The file of a SQLite URL, or None. `sqlite:///a.db` is relative, and `sqlite:////data/a.db` is absolute."""
     return Path(url.removeprefix(SQLITE)).absolute() if url.startswith(SQLITE) else None
 
 
 def from_environment() -> str:
-    """The database of a command that runs beside the service."""
+    """The URL of the database, for a command that runs beside the service."""
     return checked(os.environ.get("PACEPTRON_DATABASE") or SQLITE + DEFAULT_FILE)
 
 
 def default_for_serving() -> str:
-    """The file in the working folder or, with a word on standard error, none if that cannot be written."""
+    """The URL of a file in the working folder. If that cannot be written, say so and turn monitoring off."""
     file = Path(DEFAULT_FILE).absolute()
     if os.access(file.parent, os.W_OK) and (not file.exists() or os.access(file, os.W_OK)):
         return f"{SQLITE}{file}"

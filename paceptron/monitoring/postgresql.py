@@ -11,9 +11,11 @@ from typing import Any
 from paceptron.errors import InvalidInput, PaceptronError
 from paceptron.monitoring.drivers import DiskFull, Link, Locked, Silent, Unavailable, _unavailable
 
-QUIET_SECONDS = 1.5  # after which a server that says nothing is asked whether it is at work
-IDLE_QUIET_SECONDS = 4.0  # after which one that is not at work is given up
-LONGEST_QUIET_SECONDS = 65.0  # by when a server that is at work has ended the statement itself
+QUIET_SECONDS = 1.5  # After so long, a second connection asks a silent server whether it is at work.
+# After so long, a silent server that is not at work is given up.
+IDLE_QUIET_SECONDS = 4.0
+# Even one that is at work is given up by now, since its own timeout should have ended the statement.
+LONGEST_QUIET_SECONDS = 65.0
 # PostgreSQL's SQLSTATE codes, in words that follow "The database".
 STATES = {
     "25006": "is read-only",
@@ -36,7 +38,7 @@ REFUSALS = {
 
 
 class PostgreSQLLink:
-    """A frozen server keeps its connections open, so every exchange has a deadline on this side.
+    """A connection that gives every exchange a deadline, since a frozen server keeps its connections open.
 
     The deadline is on silence, and a server that is at work has it put off. So a long exchange is not cut short.
     """
@@ -47,11 +49,14 @@ class PostgreSQLLink:
         # A prepared statement would keep the plan that suited the table when it was empty.
         connection: Any = psycopg.connect(autocommit=True, prepare_threshold=None, **options)
         self.connection, self._options, self._asks_why, self._was_cut = connection, options, asks_why, False
-        wait = connection.wait  # through which psycopg makes every exchange
+        wait = connection.wait  # psycopg makes every exchange through this method
         connection.wait = lambda steps, *more, **named: wait(self._watched(steps), *more, **named)
 
     def _watched(self, steps: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
-        """psycopg sends in what the socket is ready for, or ten times a second that it is ready for nothing."""
+        """Pass on the steps of one exchange, and cut the connection if the server stays silent for too long.
+
+        psycopg sends in what the socket is ready for, or ten times a second that it is ready for nothing.
+        """
         try:
             wanted = next(steps)
             while True:
@@ -67,7 +72,10 @@ class PostgreSQLLink:
             return end.value
 
     def _is_at_work(self) -> bool:
-        """Ask on another connection. Behind a pooler our process is not listed, and any answer has to do."""
+        """Whether the server is still working on our statement, as a second connection finds.
+
+        Behind a pooler our process is not listed, so there any answer counts as yes.
+        """
         import psycopg
 
         other = None
@@ -82,7 +90,7 @@ class PostgreSQLLink:
                 other.close()
 
     def _cut(self) -> None:
-        """psycopg then fails as it does on any lost connection."""
+        """Shut the socket down, so that psycopg fails as it does on any lost connection."""
         self._was_cut = True
         with suppress(OSError), socket.socket(fileno=os.dup(self.connection.fileno())) as same:
             same.shutdown(socket.SHUT_RDWR)
@@ -103,7 +111,7 @@ class PostgreSQLLink:
         self.connection.execute("COMMIT")
 
     def origin(self) -> object:
-        """A restore from a dump makes the tables anew, and one from files starts another server."""
+        """The table's file and the server's start time. A restore, from a dump or from files, changes one."""
         asked = "SELECT pg_relation_filenode('paceptron_feeds'), pg_postmaster_start_time()::text"
         return self.connection.execute(asked).fetchone()
 
@@ -126,7 +134,7 @@ class PostgreSQLLink:
 
     def close(self) -> None:
         self.connection.close()
-        vars(self.connection).pop("wait", None)  # which leads back here
+        vars(self.connection).pop("wait", None)  # our wrapper refers back to this link, which makes a cycle
 
 
 class PostgreSQL:

@@ -13,11 +13,14 @@ from paceptron.model.reference import Events, Reference
 from paceptron.model.schema import UNSEEN, Schema
 
 DECILES = np.arange(1, 10) / 10
-MOST_CATEGORIES = 20  # of a feature; its rarer ones share a bin
+MOST_CATEGORIES = 20  # how many of a feature's categories get a bin each; the rarer ones share one
 
 
 def reference_for(model: Model, X_train: Floats | None, samples: Sequence[Floats], delta: float) -> Reference:
-    """Where the held-out rows can be counted in several ways, traffic may be like any of them."""
+    """The reference for a model's traffic, with limits that hold for every one of the held-out `samples`.
+
+    The samples are ways to count the same rows, and traffic may be like any of them.
+    """
     reference = fit_reference(model, X_train, samples[0], delta)
     for X in filter(len, samples[1:]):
         other = fit_reference(replace(model, reference=reference), None, X, delta)
@@ -56,7 +59,7 @@ def share_limits(counts: Indices, rows: int, level: float, deciding: Indices) ->
     """Clopper-Pearson limits, of which each fails with probability at most `level`.
 
     An event may be defined by a few of the rows themselves, `deciding` in number. Its limits then count those
-    rows either way, and hold for every choice of them (a sample compression bound).
+    rows either way, and hold for every choice of them: a sample compression bound (Littlestone and Warmuth, 1986).
 
     >>> np.round(share_limits(np.array([114]), 228, 0.05 / (4 * 274), np.array([0])), 6).ravel().tolist()
     [0.370623, 0.629377]
@@ -95,9 +98,9 @@ def _events(schema: Schema, X: Floats) -> Events:
 
 
 def _edges(values: Floats, minimum: float) -> Floats:
-    """The deciles. A value that is several deciles at once, as a flag's is, gets a bin to itself.
+    """The edges of a number's bins, which are its deciles.
 
-    That takes an edge just below it, and the place that its repeats left free.
+    A value that is several deciles at once, as a flag's is, gets a bin to itself by one more edge just below it.
     """
     if not len(values):
         return values

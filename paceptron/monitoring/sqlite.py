@@ -1,4 +1,4 @@
-"""SQLite, made to notice deleted files and to leave room for a delete on a full disk."""
+"""SQLite, made to notice deleted files and to leave space for a delete on a full disk."""
 
 import fcntl
 import math
@@ -13,8 +13,8 @@ from typing import Any
 from paceptron.errors import PaceptronError
 from paceptron.monitoring.drivers import DiskFull, Link, Locked, Unavailable, _unavailable
 
-RESERVE_BYTES = 8 * 2**20  # held in a file beside the database, since a delete needs room too
-# With less room, no write begins but a delete. Otherwise small writes would go on while feedback failed.
+RESERVE_BYTES = 8 * 2**20  # held in a file beside the database, since a delete needs space too
+# With less space, no write begins but a delete. Otherwise small writes would go on while feedback failed.
 MARGIN_BYTES = 4 * 2**20
 OPENING_BYTES = 2**17  # for the -shm file, without which nothing can even be read
 FOLDER_SECONDS = 5.0
@@ -49,7 +49,10 @@ class SQLiteFiles:
 
     @contextmanager
     def in_turn(self) -> Iterator[None]:
-        """Processes open and close the database one at a time. The lock is on the folder, which outlasts its files."""
+        """Hold a lock, so that processes open and close the database one at a time.
+
+        The lock is on the folder, which outlasts the files.
+        """
         folder, deadline = os.open(self.main.parent, os.O_RDONLY), time.monotonic() + FOLDER_SECONDS
         try:
             while True:
@@ -64,7 +67,7 @@ class SQLiteFiles:
             os.close(folder)
 
     def free_bytes(self) -> float:
-        """Infinite where the file system does not say."""
+        """The free space on the database's disk, or infinity where the file system does not say."""
         with suppress(OSError):
             usage = shutil.disk_usage(self.main.parent)
             return usage.free if usage.total else math.inf
@@ -74,7 +77,7 @@ class SQLiteFiles:
         missing = int(min(RESERVE_BYTES - _size(self.reserve), self.free_bytes() - leaving))
         if missing > 0:
             with suppress(OSError), self.reserve.open("ab") as file:
-                file.write(os.urandom(missing))  # Zeros take no room on a file system that compresses.
+                file.write(os.urandom(missing))  # Zeros take no space on a file system that compresses.
 
     def spend_reserve(self, size: int) -> None:
         with suppress(OSError):
@@ -96,7 +99,7 @@ class SQLiteFiles:
 
 
 class SQLiteLink:
-    """SQLite goes on using files that were deleted, so a link knows which ones it opened."""
+    """A connection that remembers which files it opened, since SQLite goes on using files that were deleted."""
 
     def __init__(self, files: SQLiteFiles, siblings: list["SQLiteLink"]) -> None:
         import sqlite3
@@ -106,9 +109,9 @@ class SQLiteLink:
         self._files, self._siblings = files, siblings
         try:
             if not _size(files.main):
-                self._value("auto_vacuum = FULL")  # so that a delete gives room back to the disk
+                self._value("auto_vacuum = FULL")  # so that a delete gives space back to the disk
             if os.access(files.main, os.W_OK):
-                self._value("journal_mode = WAL")  # in which readers and the writer do not meet
+                self._value("journal_mode = WAL")  # so that readers and the writer do not block each other
             self._value("synchronous = FULL")
             self._value("secure_delete = ON")
             self._value("schema_version")  # The first read opens the -wal and the -shm.
@@ -139,7 +142,8 @@ class SQLiteLink:
         self._value(f"busy_timeout = {round(patience * 1000)}")
         self.connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
         if is_tight and freeing:
-            self._files.spend_reserve(RESERVE_BYTES)  # which another writer may have filled meanwhile
+            # Again, since another writer may have refilled it meanwhile.
+            self._files.spend_reserve(RESERVE_BYTES)
         elif writing and not freeing:
             self._fill_reserve()
             self._require_room(MARGIN_BYTES)
@@ -157,34 +161,34 @@ class SQLiteLink:
             self._fill_reserve()
 
     def _empty_wal(self) -> None:
-        """As far as readers and the disk allow."""
+        """Move the -wal into the main file and truncate it, as far as readers and the disk allow."""
         with suppress(self.connection.Error):
             self._value("busy_timeout = 200")
             self._value("wal_checkpoint(TRUNCATE)")
 
     def _unused_bytes(self) -> int:
-        """In a file made without `auto_vacuum`, the room that deletes have left inside it."""
+        """The space that deletes have left inside a file that was made without `auto_vacuum`."""
         return int(self._value("freelist_count") * self._value("page_size"))
 
     def _fill_reserve(self) -> None:
-        """Room inside the file can be reached only through the -wal, so that is left some."""
+        """Refill the reserve, but leave the -wal some space, since free pages can be reused only through it."""
         self._files.fill_reserve(leaving=min(self._unused_bytes(), RESERVE_BYTES // 2))
 
     def _require_room(self, margin: int) -> None:
-        """What is in the -wal has to fit in the main file too, or the -wal could never be emptied."""
+        """Raise `DiskFull` unless `margin` bytes would be left once the -wal has gone into the main file."""
         growth = self._value("page_count") * self._value("page_size") - _size(self._files.main)
         if self._files.free_bytes() + self._unused_bytes() - growth < margin:
             self.check()
             raise DiskFull
 
     def origin(self) -> object:
-        return self._era, self._value("schema_version")  # which a restore raises
+        return self._era, self._value("schema_version")  # a restore raises the schema's version
 
     def failure(self, error: Any) -> PaceptronError:
         return self._files.failure(error)
 
     def remove_leftovers(self) -> None:
-        """If the main file is another's now, its -wal and -shm go, or SQLite would apply them to that one."""
+        """If the main file was replaced, delete our -wal and -shm, which SQLite would apply to the new one."""
         if _identity(self._files.main) != self._opened[0]:
             for file, opened in zip((self._files.wal, self._files.shm), self._opened[1:], strict=True):
                 if _identity(file) == opened:
@@ -208,7 +212,7 @@ class SQLite:
 
     def __init__(self, file: Path) -> None:
         self._file = file
-        self._links: list[SQLiteLink] = []  # that are open
+        self._links: list[SQLiteLink] = []  # the links that are open
 
     @property
     def error(self) -> type[Exception]:
@@ -236,10 +240,13 @@ class SQLite:
             raise files.failure(error) from None
 
     def _require_closed(self, files: SQLiteFiles) -> None:
-        """Whoever has the database open has lost its -wal or -shm. A second pair in use would corrupt it."""
+        """Raise an error if a process still has the database open, though its -wal or -shm is gone.
+
+        Opening it now would make a second pair, and two pairs in use would corrupt it.
+        """
         import sqlite3
 
-        # To wait here would keep them from their turn to close it.
+        # Waiting here would keep that process from its turn to close the database.
         with closing(sqlite3.connect(files.main, timeout=0)) as alone:
             try:
                 alone.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA schema_version")

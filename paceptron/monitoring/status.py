@@ -63,22 +63,22 @@ class FeedbackStatus(Findings):
 def feedback_status(
     model: Model, progress: Progress[PromiseTests], drift: Drift, stored: int
 ) -> FeedbackStatus:
-    evidence = progress.total
-    rows, errors, _ = evidence.history.T
-    risks = limits_on(evidence.history, model.report.guarantee.delta)
-    warnings = selection_warnings(model, evidence, drift)
-    if unreadable := int(evidence.uses[UNREADABLE]):
+    tests = progress.total
+    rows, errors, _ = tests.history.T
+    risks = limits_on(tests.history, model.report.guarantee.delta)
+    warnings = selection_warnings(model, tests, drift)
+    if unreadable := int(tests.uses[UNREADABLE]):
         warnings.append(
             f"This version cannot read {unreadable:,} of the cases, which lack one of its features or have a "
             "value that it refuses or cannot score. They do not count."
         )
-    if doubtful := int(evidence.uses[DOUBTFUL]):
+    if doubtful := int(tests.uses[DOUBTFUL]):
         warnings.append(
             f"This version may have been fitted on {doubtful:,} of the cases, which cannot be told from new ones. "
             "They count towards an alarm, but in the upper limits only where they fail."
         )
     return FeedbackStatus(
-        **vars(evidence.findings(model)),
+        **vars(tests.findings(model)),
         history=list(map(Point, rows.tolist(), errors.tolist(), risks)),
         stored=stored,
         unreadable=unreadable,
@@ -124,7 +124,7 @@ class Status:
         candidate: CandidateStatus | None,
         was_broken: bool,
     ) -> "Status":
-        """`was_broken` is the last full verdict, which stands while cases are pending."""
+        """The status from its parts. `was_broken` is the cached verdict, which stands while cases are pending."""
         if feedback.refuted():
             status, summary = "broken", feedback.in_words()
         elif was_broken and feedback.pending:
@@ -151,50 +151,53 @@ class Status:
 
 
 class Monitor:
-    """It remembers how far it has read, so that asking again costs only what is new. Threads may share one."""
+    """Finds a version's status, and remembers how far it has read, so that asking again costs only what is new.
+
+    Threads may share one.
+    """
 
     def __init__(self, database: Database) -> None:
         self.database = database
-        self._evidence: dict[Key, Progress[PromiseTests]] = {}
+        self._tests: dict[Key, Progress[PromiseTests]] = {}
         self._comparisons: dict[tuple[Key, str], Progress[PairedComparison]] = {}
 
     def status(self, model: Model, candidate: Model | None = None, seconds: float = math.inf) -> Status:
-        """Cases that cannot be scored in about so many seconds are left `pending` for the next call.
+        """The version's status. Cases that cannot be scored in about `seconds` are left `pending` for the next call.
 
         A full verdict is also stored, which is how every worker comes to know of a broken promise.
         """
         key = model.name, model.version
         with self.database.reading() as sql:
-            board = CachedOutcomes(sql, model.name, time.monotonic() + seconds)
+            outcomes = CachedOutcomes(sql, model.name, time.monotonic() + seconds)
             drift = Drift.read(sql, model)
-            reset_at, revision, standing = cached_verdicts.read(sql, key)
-            start = board.resumed(self._evidence.get(key), PromiseTests.none(model), reset_at)
-            progress = self._evidence[key] = board.advance(start, PromiseTests.after, model)
-            rival = None
+            reset_at, revision, cached = cached_verdicts.read(sql, key)
+            start = outcomes.resumed(self._tests.get(key), PromiseTests.none(model), reset_at)
+            progress = self._tests[key] = outcomes.advance(start, PromiseTests.after, model)
+            compared_candidate = None
             if candidate:
-                rival = CandidateStatus.of(candidate, self._compare(board, model, candidate))
-        board.share(self.database)
+                compared_candidate = CandidateStatus.of(candidate, self._compare(outcomes, model, candidate))
+        outcomes.share(self.database)
 
-        feedback = feedback_status(model, progress, drift, board.feed.cases)
-        if revision < board.feed.revision and not progress.pending:
+        feedback = feedback_status(model, progress, drift, outcomes.labelled.cases)
+        if revision < outcomes.labelled.revision and not progress.pending:
             not_random = bool(selection_warnings(model, progress.total, drift))
             latest = CachedVerdict(progress.total.broken, feedback.rows, feedback.risk, not_random)
             with suppress(Unavailable), self.database.writing(patience=0.2) as sql:
-                if sql.origin == board.origin:
-                    cached_verdicts.save(sql, key, board.feed.revision, latest)
-        return Status.of(model, TrafficStatus.of(model, drift), feedback, rival, standing.broken)
+                if sql.origin == outcomes.origin:
+                    cached_verdicts.save(sql, key, outcomes.labelled.revision, latest)
+        return Status.of(model, TrafficStatus.of(model, drift), feedback, compared_candidate, cached.broken)
 
     def compare(self, live: Model, candidate: Model) -> PairedComparison:
         with self.database.reading() as sql:
-            board = CachedOutcomes(sql, live.name, math.inf)
-            progress = self._compare(board, live, candidate)
-        board.share(self.database)
+            outcomes = CachedOutcomes(sql, live.name, math.inf)
+            progress = self._compare(outcomes, live, candidate)
+        outcomes.share(self.database)
         return progress.total
 
-    def _compare(self, board: CachedOutcomes, live: Model, candidate: Model) -> Progress[PairedComparison]:
+    def _compare(self, outcomes: CachedOutcomes, live: Model, candidate: Model) -> Progress[PairedComparison]:
         key = (live.name, live.version), candidate.version
-        start = board.resumed(self._comparisons.get(key), PairedComparison(0, 0, 0))
-        progress = self._comparisons[key] = board.advance(start, compared, live, candidate)
+        start = outcomes.resumed(self._comparisons.get(key), PairedComparison(0, 0, 0))
+        progress = self._comparisons[key] = outcomes.advance(start, compared, live, candidate)
         return progress
 
 

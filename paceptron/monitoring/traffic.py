@@ -13,7 +13,7 @@ from paceptron.model.reference import Events
 
 # Rows wait until they have about this many values, since binning a few costs nearly as much as binning these.
 WAITING_CELLS = 2**13
-# Filing them together takes far less time than filing each as it comes.
+# Single rows are filed so many at a time, which takes far less time than filing each as it comes.
 SINGLE_ROWS_AT_ONCE = 64
 # Requests share a block until it has so many rows.
 BLOCK_ROWS = 100
@@ -66,7 +66,7 @@ class Tally:
             self._bin_waiting()
 
     def counts(self) -> Indices:
-        """For each of the reference's events."""
+        """How many of the rows each of the reference's events is true of."""
         if self._waiting:
             self._bin_waiting()
         return np.append(self._binned, self.summary.events(self.model.schema.classes))
@@ -89,7 +89,7 @@ class Traffic:
         self._lock = threading.Lock()
 
     def begin(self, model: Model) -> Tally:
-        """A tally for a request, to be added if all its rows prove sound."""
+        """A tally for a request, to be added if all its rows prove valid."""
         return Tally(model, self._cells.get((model.name, model.version), 0) < MOST_CELLS)
 
     def add(self, request: Tally) -> None:

@@ -43,7 +43,7 @@ LEAST_DIFFERENCE = 0.05
 
 @dataclass(frozen=True, eq=False)
 class SequentialTest:
-    """The e-process of one promise, which is read only where a block ends."""
+    """The sequential test of one promise: an e-process, which is read only where a block ends."""
 
     promise: Promise
     log_e: Floats = field(default_factory=sequential.no_evidence)
@@ -141,7 +141,10 @@ class PromiseTests:
         )
 
     def _history(self, counted: Outcomes) -> Indices:
-        """The last point in each stretch of rows. Stretches double, so it is the same however it was reached."""
+        """The history with these cases added, thinned to the last point in each stretch of rows.
+
+        Stretches double as rows come, so the history is the same in whatever steps the blocks were added.
+        """
         errors, so_far = wrong(counted), (self.errors.rows, self.errors.failures, self.errors.flattered)
         steps = np.column_stack(
             [np.ones(len(counted), np.intp), errors, ~errors & (counted["use"] == DOUBTFUL)]
@@ -156,12 +159,15 @@ def assumptions_of(model: Model) -> list[str]:
     return [*ASSUMPTIONS] if model.knows_its_rows else [*ASSUMPTIONS, UNKNOWN_ROWS]
 
 
-def selection_warnings(model: Model, evidence: PromiseTests, drift: Drift) -> list[str]:
-    """One for the share whose limits in feedback and in traffic lie furthest apart, if any do."""
-    rows = np.array([[evidence.errors.rows], [drift.rows]])
+def selection_warnings(model: Model, tests: PromiseTests, drift: Drift) -> list[str]:
+    """A warning if the labelled cases are no random sample of traffic.
+
+    It names the share whose confidence sequences in feedback and in traffic lie furthest apart.
+    """
+    rows = np.array([[tests.errors.rows], [drift.rows]])
     if not rows.all():
         return []
-    counts = np.array([evidence.answers, drift.answers])
+    counts = np.array([tests.answers, drift.answers])
     shares, limits = counts / rows, interval(counts, rows, model.report.guarantee.delta / (2 * counts.size))
     apart = limits[..., 0].max(axis=0) - limits[..., 1].min(axis=0)
     apart[abs(shares[0] - shares[1]) < LEAST_DIFFERENCE] = 0

@@ -21,17 +21,19 @@ BROKEN = Caution(
     message="Labelled feedback has refuted a promise of this version, so do not rely on its guarantee.",
 )
 
-LOOP_MICROSECONDS = 5000
+LOOP_MICROSECONDS = 5000  # the most work that a request may do on the event loop
 MICROSECONDS_TO_READ_A_VALUE = 0.03
 ANSWER_BYTES = 120
 NUMBER_BYTES = 24  # beside its name, with the quotes, the colon and the comma
-# The limits, for each row that a request may have. An explained digit takes about 2,900 bytes.
+# A request's limits are these amounts for each row that it may have. An explained digit takes about 2,900 bytes.
 MOST_BYTES_PER_ROW = 4096
 MOST_VALUES_PER_ROW = 1000  # A value that a row leaves out costs as much time as one that it gives.
 MOST_SECONDS_PER_ROW = 0.0012
 
 
 class Answerer:
+    """Answers a request's rows, and counts them for the metrics and for monitoring."""
+
     def __init__(self, metrics: Metrics, watcher: Watcher) -> None:
         self._metrics, self._watcher = metrics, watcher
 
@@ -70,7 +72,7 @@ def _numbers_bytes(names: Iterable[object]) -> int:
 
 
 class Sizing:
-    """The size of a request's work and of its reply, told beforehand."""
+    """Estimates a request's work and the size of its reply beforehand, and refuses one that is too large."""
 
     def __init__(
         self, model: Model, limits: Limits, probabilities: bool = False, explain: bool = False
@@ -102,7 +104,8 @@ class Sizing:
             self._check_limits(rows)
             admit_reply(rows * self._row_bytes)
             if not is_light(self._model, rows, self._probabilities, self._explain):
-                admit_heavy()  # where it was not placed so, as when a user has mounted the app under a prefix
+                # The request may not have been placed as heavy, as when a user has mounted the app under a prefix.
+                admit_heavy()
 
     def _check_limits(self, rows: int) -> None:
         allowed = max(self._limits.max_rows, Limits.max_rows)

@@ -11,7 +11,7 @@ from service.runtime.registry import Registry
 from service.settings import Settings
 from service.telemetry.metrics import Metrics
 
-# Pictures: blob: is the preview of a chosen one, and data: the icons in Swagger UI's style sheet.
+# Among the image sources, blob: is for the preview of a chosen picture, and data: for Swagger UI's icons.
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"

@@ -63,7 +63,7 @@ def load_query(schema: marshmallow.Schema, incoming: Request) -> dict[str, Any]:
 
 
 class Whole(Response):
-    """A 200 with its body in hand. werkzeug's adjustments on the way out would add a tenth to a request."""
+    """A 200 whose body is sent as it is, since werkzeug's adjustments would add a tenth to a request's time."""
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         start_response(self.status, self.headers.to_wsgi_list())
@@ -82,7 +82,7 @@ def read_body(request: Request, limits: Limits) -> bytes:
             f"Expected gzip or deflate as Content-Encoding, got {quoted(coding)}. Use one, or send the body as it is."
         )
     size = get_content_length(environ) or 0
-    # With no length, one byte more than the limit, or a body over it would be cut short and pass for whole.
+    # With no length, read one byte past the limit, or a body over it would be cut short and pass for whole.
     body = get_input_stream(environ).read(size or limits.max_bytes + 1) if size <= limits.max_bytes else b""
     if max(size, len(body)) > limits.max_bytes:
         raise TooLarge(

@@ -29,9 +29,8 @@ from service.runtime.watcher import Watcher
 from service.settings import Settings
 from service.telemetry import log
 
-MAX_CELLS = (
-    2**22
-)  # rows times features, since a short row of a wide model is stored with all its missing values
+# A limit on rows times features, since a short row of a wide model is stored with all its missing values.
+MAX_CELLS = 2**22
 
 
 class LabelledQuery(TableQuery):
@@ -98,9 +97,10 @@ def _posted_rows(query: dict[str, Any], model: Model, limits: Limits, roles: Rol
 
 
 def _check_origin(listed: tuple[str, ...]) -> None:
-    """A browser posts a form to any site without asking, so CORS alone would not keep one out. `*` lists nobody.
+    """Refuse a request from a web page whose origin is neither ours nor listed. A listed `*` does not count.
 
-    The scheme is not compared, since behind TLS the service sees http.
+    A browser posts a form to any site without asking, so CORS alone would not keep a page out. The scheme is not
+    compared, since behind TLS the service sees http.
     """
     origin = request.headers.get("Origin")
     if origin is None or request.headers.get("Sec-Fetch-Site") == "same-origin":

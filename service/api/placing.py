@@ -19,7 +19,7 @@ from service.runtime.registry import Registry
 LOOP_BYTES = 256 * 1024  # the largest body that is decoded on the loop
 SMALL_BYTES = 4096  # a body of one row, or of a few
 FEW_INPUTS = 100  # marshmallow takes a few milliseconds over so many tensors
-# By the first part of the path.
+# The executor of each route that needs no model, by the first part of its path.
 EXECUTORS = {
     "health": Executor.LOOP,
     **dict.fromkeys(["feedback", "monitor", "evaluate"], Executor.DATABASE),
@@ -34,6 +34,8 @@ _OTHERS_OF_OURS = re.compile(
 
 
 class Placer:
+    """Chooses the executor for a request, before Flask sees it."""
+
     def __init__(self, registry: Registry, keys: Keys) -> None:
         self._registry, self._keys = registry, keys
 
@@ -98,12 +100,15 @@ def _count(text: bytes, marks: bytes) -> int:
 
 
 def _most_rows(json: bytes) -> int:
-    """Each row opens a list or an object, and so does whatever holds the rows."""
+    """At most how many rows some JSON holds: each opens a list or an object, and so does whatever holds them."""
     return max(1, _count(json, b"[{") - 1)
 
 
 def _is_light_inference(model: Model, environ: WSGIEnvironment, body: bytes) -> bool:
-    """A value takes a comma in JSON. In a binary tensor it takes a byte at least, and mostly 4 or 8."""
+    """Whether a /v2 request is cheap enough for the event loop, judged without parsing it.
+
+    A value takes a comma in JSON. In a binary tensor it takes a byte at least, and mostly 4 or 8.
+    """
     length = environ.get("HTTP_INFERENCE_HEADER_CONTENT_LENGTH", "")
     head = body[: int(length)] if length.isdecimal() and len(length) < 19 else body
     tensors = head.count(b"datatype")

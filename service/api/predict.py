@@ -1,4 +1,4 @@
-"""POST /predict/<name>: decode, predict, encode."""
+"""POST /predict/<name>: decode, predict, and encode the answers as JSON or CSV."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
@@ -17,10 +17,6 @@ from service.runtime.registry import Registry
 from service.telemetry import log
 
 QUERY = Query()
-
-Value = TypeVar("Value", bound=Hashable)
-
-FEW_ROWS = 32  # fewer are encoded sooner by way of their records
 
 
 def _wants_csv(incoming: Request) -> bool:
@@ -53,6 +49,11 @@ def routes(registry: Registry, answerer: Answerer, limits: Limits) -> Blueprint:
         return batch_reply(head, parts, given)
 
     return blueprint
+
+
+Value = TypeVar("Value", bound=Hashable)
+
+FEW_ROWS = 32  # fewer are encoded sooner by way of their records
 
 
 def each_once(write: Callable[[Value], str], values: Sequence[Value]) -> list[str]:
@@ -99,7 +100,7 @@ def batch_reply(head: dict[str, Any], parts: Iterable[Answers], given: Input) ->
 
 
 def csv_reply(version: str, parts: Iterable[Answers], given: Input) -> Response:
-    """What a JSON reply says of the table as a whole goes in headers."""
+    """The answers as CSV. What a JSON reply would say of the table as a whole goes in headers."""
     table = to_csv((record for answers in parts for record in answers.records()), given.has_ids())
     remarks = given.remarks()
     headers = {"X-Model-Version": version, "X-Skipped-Lines": str(remarks.get("skipped_count", 0))}

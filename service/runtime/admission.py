@@ -58,9 +58,8 @@ class Admission:
         )
         self.turns = Turns()
         self.threads = {
-            Executor.HEAVY: Threads(
-                1, settings.max_waiting
-            ),  # one, so that the memory of jobs does not add up
+            # Heavy jobs get one thread, so that their memory does not add up.
+            Executor.HEAVY: Threads(1, settings.max_waiting),
             Executor.DATABASE: Threads(2, settings.max_waiting),
             Executor.DESCRIBING: Threads(1, settings.max_waiting),
             Executor.LOADING: Threads(1, MAX_HOLDERS),  # every single row comes here while a model warms up
@@ -73,7 +72,7 @@ class Admission:
         """Run a request's `job`. `at_once` puts it ahead of those that wait for the event loop."""
 
         def on_loop() -> Result | Executor:
-            """Place it only when its turn has come, since its model may have changed while it waited."""
+            """Run the job here, or return its executor. It is placed only now, as its model may have changed."""
             executor = Executor.LOOP if REFUSAL in environ else self._place(environ, body)
             if executor is not Executor.LOOP:
                 if self.reserve(executor):
@@ -109,7 +108,7 @@ def is_served() -> bool:
 
 
 def admit_heavy() -> None:
-    """For a route of your own: call before slow work, which then takes its turn with the heavy predictions.
+    """Call this before slow work in a route of your own, which then takes its turn with the heavy predictions.
 
     It waits for that turn, or raises a 503 if too many are waiting already. On the event loop it does nothing.
     """
@@ -122,7 +121,7 @@ def admit_heavy() -> None:
 
 
 def admit_reply(size: float) -> None:
-    """Raise a 503 unless there is room for a reply of about so many bytes."""
+    """Raise a 503 unless the byte budget for replies can take one of about this size."""
     running = _running.get()
     if running and size > SMALL_REPLY_BYTES and not running.admission.replies.fits(int(size)):
         raise Busy

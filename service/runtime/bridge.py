@@ -24,7 +24,8 @@ Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
-ARRIVED = "arrived"  # in the state of a scope whose body the connection has received whole: when it had
+# A key of a scope's state, for the time at which the connection had received the whole body.
+ARRIVED = "arrived"
 WHOLE = "wsgi.input_terminated"  # where it is false, werkzeug checks what it reads against Content-Length
 PROBES = ("/health/live", "/health/ready")
 LINGER_SECONDS = 5
@@ -45,7 +46,7 @@ class Bridge:
         reply = await self._answer(scope, environ, receive)
         refusal = environ.get(REFUSAL)
         still_coming = not environ[WHOLE] and ARRIVED not in scope["state"]
-        # A client that finds no room will be back, and connecting again would add to the load.
+        # A client that is refused as busy will be back, and connecting again would add to the load.
         if still_coming and (refusal is not Busy or "HTTP_EXPECT" in environ):
             reply.headers.append((b"connection", b"close"))
         await self._deliver(reply, send)
@@ -72,8 +73,9 @@ class Bridge:
             self.admission.bodies.release(request)
 
     async def _gather(self, environ: WSGIEnvironment, receive: Receive, request: object) -> bytes | None:
-        """The whole body, or None if it has no key, is too long, or finds no room. The app then says which."""
-        chunked = environ.pop("HTTP_TRANSFER_ENCODING", None)  # which the parser undoes
+        """The whole body, or None if the request has no key, is too long or is over the byte budget."""
+        # The HTTP parser has already undone the chunking.
+        chunked = environ.pop("HTTP_TRANSFER_ENCODING", None)
         length = int(environ.get("CONTENT_LENGTH", "").lstrip("0") or 0)
         environ["CONTENT_LENGTH"] = str(length)
         if not (length or chunked):
@@ -99,7 +101,7 @@ class Bridge:
         return None
 
     async def _deliver(self, reply: wsgi.Reply, send: Send) -> None:
-        """In slices, so that the deadline on an unread reply is one on progress and not on its size."""
+        """Send the reply in slices, so that the deadline on an unread one is on its progress and not on its size."""
         budget, left = self.admission.replies, sum(map(len, reply.parts))
         try:
             budget.hold(left, reply)
@@ -116,7 +118,7 @@ class Bridge:
 
 
 async def _linger(scope: Message, receive: Receive) -> None:
-    """Closing on a client that is still sending would reset the connection, and lose it the reply."""
+    """Read on for a while, since closing on a client that is still sending would reset it and lose the reply."""
     with suppress(TimeoutError):
         async with asyncio.timeout(LINGER_SECONDS):
             while ARRIVED not in scope["state"] and (await receive()).get("more_body"):

@@ -144,7 +144,7 @@ class Connection(HttpToolsProtocol):
             deadline.cancel()
 
     def _close(self) -> None:
-        self.transport.close()  # which waits until the client has taken all that was written
+        self.transport.close()  # closing waits until the client has taken all that was written
         self._expect("reading", self._timeout)
 
     def data_received(self, data: bytes) -> None:

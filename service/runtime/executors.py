@@ -19,7 +19,7 @@ MAX_HOLDERS = 4096
 
 
 class Executor(StrEnum):
-    """A request's line in the log names its executor as `lane`, unless that is the loop."""
+    """Where a request runs. Its line in the log gives this as `lane`, unless it is the event loop."""
 
     LOOP = auto()  # a few milliseconds at most
     HEAVY = auto()  # costly predictions
@@ -41,7 +41,10 @@ class Turns:
         self._last_turn = 0.0
 
     def stand_back(self) -> None:
-        """Call on a new connection. uvloop accepts one at a time, so a turn between each would keep probes out."""
+        """Put off the next turn, as a connection has just come.
+
+        uvloop accepts one connection at a time, so a turn between each would keep probes out.
+        """
         self._accepting = True
 
     def run(self, job: Callable[[], Result]) -> asyncio.Future[Result]:
@@ -76,7 +79,7 @@ class Threads:
     """Threads behind a queue, which is full at `most_waiting` jobs or once its oldest has waited too long."""
 
     def __init__(self, count: int, most_waiting: int) -> None:
-        self._pool = ThreadPoolExecutor(count)  # whose threads start with its first jobs, so after the fork
+        self._pool = ThreadPoolExecutor(count)  # its threads start with its first jobs, so after the fork
         self._most_waiting = most_waiting
         self._arrivals: deque[float] = deque()
 
@@ -96,7 +99,7 @@ class Threads:
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """In place of `run`, for work that is on another thread already: one of these stands idle while it lasts."""
+        """Wait for one of these threads and keep it idle, for work that is running on another thread already."""
         begun, ended = Event(), Event()
 
         def stand_idle() -> None:
@@ -132,8 +135,9 @@ class ByteBudget:
         self._shares: dict[Hashable, int] = {}
 
     def fits(self, size: int, holder: Hashable = None) -> bool:
-        """Nothing may take over half of what is free, so large transfers that stall leave room for smaller ones.
+        """Whether `holder` may hold `size` bytes in all.
 
+        Nothing may take over half of what is free, so that large transfers that stall do not shut out smaller ones.
         What is too large for that rule goes in once the budget is three quarters empty.
         """
         if holder not in self._shares and len(self._shares) >= MAX_HOLDERS:

@@ -5,9 +5,7 @@ from http import HTTPStatus
 
 import orjson
 
-from paceptron.errors import (
-    Fault,
-)
+from paceptron.errors import Fault
 
 PROBLEM = "application/problem+json"
 # Python 3.13 renamed these.

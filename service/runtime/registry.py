@@ -22,7 +22,7 @@ MAX_REASON = 600  # characters, so that a log line fits in one write to a pipe
 
 
 def _unopenable(model: Model) -> StoreError:
-    """ONNX Runtime's own message is left out, since it may quote the rows that are stored with a graph."""
+    """The error for a graph that cannot be opened. ONNX Runtime's own message may quote rows, so it is left out."""
     return StoreError(
         f"The graph of {model.name} {model.version} cannot be opened: ONNX Runtime is missing, or cannot run it. "
         f"Install the release that made it, or go back with `paceptron models use {model.name} VERSION`."
@@ -30,7 +30,7 @@ def _unopenable(model: Model) -> StoreError:
 
 
 class Registry:
-    """A request takes one immutable `Model` from here, so its reply is wholly from one version.
+    """The loaded models. A request takes one immutable `Model`, so its reply is wholly from one version.
 
     A request whose model is not `at_hand` is kept off the event loop, so the store is not read there.
     """
@@ -104,7 +104,7 @@ class Registry:
         return model
 
     def _warm_up(self, model: Model) -> None:
-        """A scorer may be slow the first time: a graph loads ONNX Runtime, and starts a session."""
+        """Run a model once, since the first time is slow for a graph, which loads ONNX Runtime and starts a session."""
         if isinstance(model.scorer, Graph):
             try:
                 model.scorer.open()

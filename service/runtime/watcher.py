@@ -62,7 +62,7 @@ class Watcher:
         return self._round_trouble or (self._monitor.database.write_trouble if self._monitor else None)
 
     def start(self) -> None:
-        """For `before_request`, since the app is made before the fork, which no thread or connection survives."""
+        """Start the thread at the first request, since the app is made before the fork, which no thread survives."""
         if self._thread is None and self.is_on:
             with self._starting:
                 if self._thread is None:
@@ -76,11 +76,11 @@ class Watcher:
             self._thread.join(LAST_ROUND_SECONDS)
 
     def is_broken(self, model: Model) -> bool:
-        standing = self.overview and self.overview.standings.get((model.name, model.version))
-        return bool(standing and standing.broken)
+        verdict = self.overview and self.overview.verdicts.get((model.name, model.version))
+        return bool(verdict and verdict.broken)
 
     def status(self, model: Model) -> Status:
-        """A candidate is compared with the live version only."""
+        """The version's status. The candidate is compared with it only if it is the live one."""
         is_live = model.version == self._registry.get(model.name).version
         status = self.monitor.status(model, self._candidate(model) if is_live else None, REPLY_SECONDS)
         self._look()
@@ -98,8 +98,9 @@ class Watcher:
             self._record_traffic([])
 
     def _round(self) -> float:
-        """Returns the seconds until the next."""
-        self._log_trouble()  # of a request's write, which may be over by the end of this round
+        """Bring the cached verdicts up to date and store the traffic. Return the seconds until the next round."""
+        # A request's write may have failed, and that trouble may be over by the end of this round.
+        self._log_trouble()
         troubles: list[str] = []
         pending: list[int] = []
         with _noting(troubles):
@@ -127,14 +128,14 @@ class Watcher:
 
     def _behind(self, overview: Overview) -> Iterator[Model]:
         """The versions in use whose verdict is older than their feedback."""
-        live = [model for model in self._registry.live().values() if model.name in overview.feeds]
+        live = [model for model in self._registry.live().values() if model.name in overview.labelled]
         in_use = [*live, *filter(None, map(self._candidate, live)), *self.traffic.models()]
         for key, model in {(model.name, model.version): model for model in in_use}.items():
             if overview.is_behind(key):
                 yield model
 
     def _record_traffic(self, troubles: list[str]) -> bool:
-        """Returns whether there was any."""
+        """Move this worker's counts of traffic into the database, and return whether there were any."""
         models = self.traffic.models()
         for model in models:
             with _noting(troubles, but=Unavailable):
@@ -177,16 +178,16 @@ class Gauges(Collector):
         yield from gauges.values()
 
     def _values(self, model: Model, overview: Overview) -> dict[str, float]:
-        key, feed = (model.name, model.version), overview.feeds.get(model.name)
-        standing = overview.standings.get(key, CachedVerdict())
+        key, labelled = (model.name, model.version), overview.labelled.get(model.name)
+        verdict = overview.verdicts.get(key, CachedVerdict())
         return {
-            "guarantee_broken": standing.broken,
+            "guarantee_broken": verdict.broken,
             "drifted_groups": overview.drifted.get(key, 0),
-            "feedback_rows": standing.rows,
-            "feedback_not_random": standing.not_random,
-            "risk_lower": standing.risk[0],
-            "risk_upper": standing.risk[1],
+            "feedback_rows": verdict.rows,
+            "feedback_not_random": verdict.not_random,
+            "risk_lower": verdict.risk[0],
+            "risk_upper": verdict.risk[1],
             "risk_promised": model.report.guarantee.risk_bound,
-            "stored_cases": feed.cases if feed else 0,
+            "stored_cases": labelled.cases if labelled else 0,
             "max_cases": self._max_cases,
         }

@@ -1,6 +1,6 @@
 """JSON lines on standard output. Nothing from a request's body, path or query goes into one.
 
-A line never holds up a request: it is dropped, and counted, sooner than that.
+A line never holds up a request. If it would, it is dropped and counted.
 """
 
 import atexit
@@ -28,7 +28,7 @@ LAST_SECONDS = 0.5  # for the lines that are still waiting when the process ends
 
 
 class _Output:
-    """A file is written at once. A pipe, socket or terminal waits for its reader, so a thread writes to it."""
+    """Standard output. A file is written at once, but a pipe, socket or terminal may block, so a thread does it."""
 
     def __init__(self) -> None:
         self._waiting: deque[bytes] = deque()

@@ -21,10 +21,6 @@ from service.telemetry import log
 
 SECONDS = (0.00025, 0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10)
 
-REQUEST_ID = re.compile(r"[A-Za-z0-9._:-]{1,128}")
-ROUTABLE_HOST = re.compile(r"([^.]{1,63}\.)*[^.]{0,63}")
-METHODS = frozenset({"GET", "HEAD", "POST", "OPTIONS", "PUT", "PATCH", "DELETE"})
-
 
 class Metrics:
     def __init__(self) -> None:
@@ -90,7 +86,14 @@ class Metrics:
         return generate_latest(registry) + generate_latest(self._gauges)
 
 
+REQUEST_ID = re.compile(r"[A-Za-z0-9._:-]{1,128}")
+ROUTABLE_HOST = re.compile(r"([^.]{1,63}\.)*[^.]{0,63}")
+METHODS = frozenset({"GET", "HEAD", "POST", "OPTIONS", "PUT", "PATCH", "DELETE"})
+
+
 def observed(app: WSGIApplication, metrics: Metrics) -> WSGIApplication:
+    """The app, wrapped so that every request gets an id, a line in the log and a count in the metrics."""
+
     def observer(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         began = environ.get(log.ARRIVED_AT) or time.perf_counter()  # another server does not say
         request_id = environ.get("HTTP_X_REQUEST_ID")
@@ -110,8 +113,8 @@ def observed(app: WSGIApplication, metrics: Metrics) -> WSGIApplication:
                 time.perf_counter() - began,
             )
             line.update(route=route, status=code, ms=round(seconds * 1000, 3))
-            if lane := environ.get(log.LANE):
-                line["lane"] = lane
+            if executor := environ.get(log.LANE):
+                line["lane"] = executor
             log.write("request", line)
             if dropped := log.take_dropped():
                 metrics.log_dropped(dropped)

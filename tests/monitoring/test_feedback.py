@@ -76,7 +76,7 @@ def test_broken_outlasts_good_labels_but_not_a_remedy(database, model, remedy):
     add(database, flipped(wrong))
     add(database, clouds(3, 5000))
     assert monitor.status(model).status == Monitor(database).status(model).status == "broken"
-    assert cached_verdicts.Overview.read(database).standings[key].broken
+    assert cached_verdicts.Overview.read(database).verdicts[key].broken
 
     if remedy == "correct":
         add(database, wrong)
@@ -87,7 +87,7 @@ def test_broken_outlasts_good_labels_but_not_a_remedy(database, model, remedy):
     status = monitor.status(model)
     assert status.status == "no_alarm"
     assert status.feedback.rows == {"correct": 5520, "delete": 5500, "reset": 0}[remedy]
-    assert not cached_verdicts.Overview.read(database).standings[key].broken
+    assert not cached_verdicts.Overview.read(database).verdicts[key].broken
     add(database, flipped(clouds(4, 30)))
     assert monitor.status(model).status == "broken"
 

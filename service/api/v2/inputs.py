@@ -27,7 +27,7 @@ DTYPES = {"BOOL": "?"} | {
 
 
 class ShortList(fields.List[Any]):
-    """marshmallow checks a list's length only after it has loaded every item, however many."""
+    """A list whose length is checked first. marshmallow would check it only after loading every item."""
 
     def __init__(self, inner: fields.Field[Any], most: int, **options: Any) -> None:
         super().__init__(inner, metadata={"maxItems": most}, **options)
@@ -41,7 +41,7 @@ class ShortList(fields.List[Any]):
 
 
 class Lenient(Acyclic):
-    """The protocol lets clients add parameters of their own."""
+    """A schema that ignores unknown fields, since the protocol lets clients add parameters of their own."""
 
     class Meta:
         unknown = EXCLUDE
@@ -84,7 +84,7 @@ def parameter(holder: dict[str, Any], name: str, default: Any = None) -> Any:
 
 
 def _unframed(raw: memoryview, count: int) -> list[str]:
-    """Strings that each follow their length, in four bytes."""
+    """The strings of a binary tensor, each of which follows its length in four bytes."""
     texts, at = [], 0
     for _ in range(count):
         end = at + 4 + struct.unpack_from("<I", raw, at)[0]
@@ -155,7 +155,7 @@ def _row_count(tensor: dict[str, Any], schema: ModelSchema) -> int:
 def read_tensors(
     tensors: list[dict[str, Any]], binary: memoryview, schema: ModelSchema, limits: Limits
 ) -> Input:
-    """One tensor holds whole rows, whatever its name. Tensors named for features hold a column each."""
+    """The tensors as rows. A lone one holds whole rows, unless it is named for a feature: those hold a column each."""
     width, names = len(schema.features), [tensor["name"] for tensor in tensors]
     if _holds_rows(tensors, schema):
         check_row_count(_row_count(tensors[0], schema), limits)

@@ -1,4 +1,4 @@
-"""The Open Inference Protocol's REST routes, under /v2."""
+"""The Open Inference Protocol's REST routes under /v2, and a model's metadata in that protocol's terms."""
 
 from functools import lru_cache
 from typing import Any
