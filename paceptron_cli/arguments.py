@@ -11,12 +11,12 @@ if TYPE_CHECKING:
 
 DEFAULT_PROBABILITY = 0.05
 READING = ("encoding", "sheet", "decimal")
-# A user's text is in quotes. It is matched too, so that whatever it holds stays as it is.
+# Matches an option in backticks. It matches a user's quoted text too, so that whatever that holds stays as it is.
 OPTION_OR_QUOTE = re.compile(r"""`(?P<option>[a-z_]+)`|(?<!\w)(['"])(?:\\.|(?!\2).)*\2""")
 
 
 class Once(argparse.Action):
-    """argparse would let a flag that is given twice drop its first value silently."""
+    """A flag that may be given only once. argparse would silently drop the first of two values."""
 
     def __call__(
         self, parser: argparse.ArgumentParser, args: argparse.Namespace, value: Any, flag: Any = None

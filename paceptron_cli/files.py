@@ -50,7 +50,7 @@ class InputFile:
 
 @contextmanager
 def progress_bar(files: Sequence[InputFile]) -> Iterator[Callable[[InputFile], object]]:
-    """A function to call with the file at hand. The bar shows after a second; a log gets few updates."""
+    """A progress bar, as a function to call with the file being read. It shows after a second."""
     *starts, total = accumulate((file.size for file in files), initial=0)
     start_of = dict(zip(files, starts, strict=True))
     interval = 0.1 if sys.stderr.isatty() else 5

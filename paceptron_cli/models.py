@@ -114,9 +114,8 @@ def _promote(store: "Store", args: argparse.Namespace) -> int:
     from paceptron.readers.files import source_of
 
     options = keywords(args, "models", "margin", "delta", "group", "label", *READING)
-    with (
-        source_of(args.data) if args.data else nullcontext() as data
-    ):  # Each version reads it, even from a pipe.
+    # Each version reads the table, so a pipe has to be copied first.
+    with source_of(args.data) if args.data else nullcontext() as data:
         result = promote(args.name, data, args.target, **options)
     for warning in result.warnings:
         print(f"warning: {with_flags(warning)}", file=sys.stderr)

@@ -20,7 +20,7 @@ from paceptron_cli.arguments import as_flag, with_flags
 from paceptron_cli.files import InputFile
 
 BLOCK_ROWS = 4096
-# These tell of cells that were not what training saw. A few rows of any file are far from its training rows.
+# Only these warnings are counted for the user, since a few rows of any file are far from the training rows.
 COUNTED_WARNINGS = ("unseen_category", "missing_value")
 
 
@@ -32,7 +32,7 @@ class Wishes:
 
 
 class Job:
-    """A table's columns are matched at once, so that a wrong file stops the run before any long work."""
+    """The scoring of one file. Its columns are matched at once, so that a wrong file stops the run early."""
 
     def __init__(self, model: Model, file: InputFile, wishes: Wishes) -> None:
         self._model, self.file, self._wishes = model, file, wishes
@@ -98,8 +98,8 @@ class Job:
         valid = np.delete(np.arange(len(block.X)), list(errors))
         scored = self._model.can_score(block.X[valid])
         errors |= {row: f"row {block.first_row + row}: {NO_SCORE}" for row in valid[~scored].tolist()}
-        sound = block.X[valid[scored]]
-        answers = chain.from_iterable(self._answered(sound) if len(sound) else ())
+        answerable = block.X[valid[scored]]
+        answers = chain.from_iterable(self._answered(answerable) if len(answerable) else ())
         records: list[Record] = [
             {"error": errors[row]} if row in errors else next(answers) for row in range(len(block.X))
         ]

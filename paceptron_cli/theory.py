@@ -59,7 +59,7 @@ Sample complexity for epsilon {sizes["epsilon"]:g} and delta {sizes["delta"]:g},
 
 
 def _stored(args: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
-    """What training found, since a model does not keep its rows."""
+    """The theory that training stored, with a note, since a model does not keep the rows to work it out again."""
     from paceptron.store import Store
 
     figures = Store.open(args.models).load(args.name).report.theory
@@ -89,7 +89,6 @@ def _computed(args: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
 
 
 def run(args: argparse.Namespace) -> None:
-
     has_rows = args.name in SHIPPED or args.data or args.target or table_flags(args)
     figures, notes = _computed(args) if has_rows else _stored(args)
     if args.json:

@@ -7,7 +7,10 @@ __all__ = ["Picture", "is_picture", "read_picture"]
 
 
 def read_picture(content: bytes, max_pixels: int) -> Picture:
-    """Raises Unsupported, TooLarge (before decoding), Unreadable, or InvalidInput where there is no ink."""
+    """The grids in a picture file, with any reasons to doubt them.
+
+    It raises `Unsupported`, `TooLarge` (before decoding), `Unreadable`, or `InvalidInput` where there is no ink.
+    """
     # Deferred, so that a service which is sent no picture never loads Pillow.
     from paceptron.pictures.decode import decode
     from paceptron.pictures.reader import read_digits

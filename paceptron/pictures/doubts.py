@@ -29,12 +29,8 @@ TOUCHING = Caution(
     message="The ink looks like digits that touch, and was read as one. Write them apart.",
 )
 NOT_A_DIGIT = "The ink {}, so it may not be a digit. Send upright digits on a plain background."
-LOW_SCORE = 200  # of a sighting; a typical digit's is about 3,000
+LOW_SCORE = 200  # a sighting's score; a typical digit's is about 3,000
 TINY_PRINT = 12  # pixels of height below which even a lone wide mark may be two digits
-
-SIDES = (64, 640)  # of a square with as many pixels as this look has
-FAINTEST_WRITING = 0.08  # as a share of the digits' depth
-LEAST_SIZE = 6  # pixels in which a mark can show strokes
 
 
 def shape_doubts(digit: Mark) -> list[Caution]:
@@ -99,6 +95,12 @@ def _is_shading(seen: Sighting, depth: float) -> bool:
 def _first_of(signs: dict[str, bool]) -> list[Caution]:
     shown = [sign for sign, shows in signs.items() if shows]
     return [Caution(code="not_a_digit", message=NOT_A_DIGIT.format(sign)) for sign in shown[:1]]
+
+
+# The search for unread ink scales the picture to have as many pixels as a square with a side in this range.
+SIDES = (64, 640)
+FAINTEST_WRITING = 0.08  # as a share of the digits' depth
+LEAST_SIZE = 6  # pixels in which a mark can show strokes
 
 
 def leaves_writing(page: Image.Image, seen: Sighting, read: list[tuple[Mark, Floats]]) -> bool:

@@ -11,7 +11,7 @@ READ = {
     "GIF": rb"GIF8[79]a.{0,6}[\x00-\x08]",
     "BMP": rb"BM.{12}[\x0c\x10\x28\x34\x38\x40\x6c\x7c]\0\0\0",
     "TIFF": rb"II[*+]\0|MM\0[*+]",
-    # The two share a container. Under its general brand, a later brand names the codec.
+    # AVIF and HEIC share a container. Under its general brand, a later brand names the codec.
     "AVIF": rb"\0...ftyp(m[is]f1(....){1,10})?avi[fs]",
     "HEIC": rb"\0...ftyp(hei[cxms]|hev[cx]|m[is]f1)",
 }

@@ -15,11 +15,6 @@ FAINTEST = 2.5  # grey levels of 255
 GRAIN_DEVIATIONS = 3.5
 FLAT = 6  # grey levels by which compression may stir a flat background
 
-MAX_SLOPE = 0.4
-PROBES = 32  # places at which a line is looked for
-MAX_MISSES = 3
-MAX_LINES = 4000
-
 
 @dataclass(frozen=True, eq=False)
 class Ink:
@@ -101,6 +96,13 @@ def view(image: Image.Image, box: Box, scale: float) -> Levels:
     size = max(round((right - left) * scale), 1), max(round((bottom - top) * scale), 1)
     resample = Image.Resampling.BICUBIC if scale > 1 else Image.Resampling.BILINEAR
     return np.asarray(image.convert("F").resize(size, resample, (left, top, right, bottom))).clip(0, 255)
+
+
+# Limits on the search for the lines of ruled paper.
+MAX_SLOPE = 0.4
+PROBES = 32  # places at which a line is looked for
+MAX_MISSES = 3
+MAX_LINES = 4000
 
 
 def unruled(depth: Levels, grain: float) -> Levels:

@@ -67,7 +67,7 @@ class Mark:
 
     @cached_property
     def length(self) -> float:
-        """Of all its strokes, in sizes: 1 for a plain 1, and about 3 for an 8."""
+        """The length of all its strokes over its size: 1 for a plain 1, and about 3 for an 8."""
         return float(np.count_nonzero(self.mask) / self.pen / self.size)
 
     def edges_reached(self, within: float) -> int:
@@ -107,7 +107,7 @@ def find_marks(mask: Mask, ink: Ink, most: int = MAX_MARKS) -> list[Mark]:
             own = np.zeros_like(mask)
             own[mask] = labels == label
             marks.append(Mark.of(own))
-    # A box or a ring that was drawn around a digit.
+    # A box or a ring that was drawn around a digit is left out.
     return [
         mark
         for mark in marks
@@ -289,7 +289,7 @@ def _follows(last: Mark, mark: Mark, direction: int) -> bool:
 
 
 def slope_of(line: list[Mark]) -> float:
-    """How many degrees a line falls, if its digits are to be turned back. Two digits show too little."""
+    """The degrees by which a line falls, or 0 if that is too little to undo, or it has too few digits to tell."""
     across, down = line[-1].middle - line[0].middle
     degrees = math.degrees(math.atan2(down, across))
     return degrees if len(line) > 2 and abs(degrees) > LEVEL else 0

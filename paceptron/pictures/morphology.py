@@ -24,7 +24,7 @@ def _sweep(values: NDArray[Pixel], window: int, pick: np.ufunc) -> NDArray[Pixel
 
 
 def _extended(values: NDArray[Pixel], margin: int) -> NDArray[Pixel]:
-    """The edges repeated outwards. On a small picture, `np.pad` takes longer than the filter that follows."""
+    """The values with their edges repeated outwards. `np.pad` would take longer than the filter that follows."""
     rows, columns = values.shape
     wider = np.empty((rows + 2 * margin, columns + 2 * margin), values.dtype)
     band = wider[margin : margin + rows]
@@ -57,7 +57,10 @@ def surroundings(mask: Mask) -> Mask:
 
 
 def closed(values: Levels, radius: int, bounded: bool) -> Levels:
-    """Fill every valley that a square does not fit into. Unless `bounded`, valleys go on past the edge."""
+    """Morphological closing: fill every valley that a square does not fit into.
+
+    Unless `bounded`, valleys go on past the edge.
+    """
     window = 2 * radius + 1
     if bounded:
         peaks = _extended(_sweep(values, window, np.maximum), 2 * radius)

@@ -76,7 +76,10 @@ def _digits_in(grey: Image.Image, seen: Sighting, rough: Mark) -> list[tuple[Mar
 
 
 def _on_sheet(grey: Image.Image) -> tuple[Image.Image, Floats, Sighting] | None:
-    """A sheet with clear ink on it. A blank rectangle may be the inside of a 0, or a card beside the digit."""
+    """The sheet in the picture, its matrix and its sighting, or None if there is no sheet with clear ink on it.
+
+    A blank rectangle may be the inside of a 0, or a card beside the digit.
+    """
     sheet = find_sheet(grey)
     if sheet is None or (seen := survey(sheet[0])) is None:
         return None
@@ -99,7 +102,7 @@ def _grey(image: Image.Image) -> Image.Image:
 
 
 def _as_grid(grey: Floats) -> Floats:
-    """A picture of 8x8 pixels is a grid already. As in the data set, its outer columns are paper."""
+    """The grid of a picture of 8x8 pixels. As in the data set, its outer columns are taken for paper."""
     ink = np.abs(grey - np.median(grey[:, [0, -1]]))
     if ink.max() < FAINTEST:
         raise _no_ink()

@@ -1,4 +1,4 @@
-"""A file as a source of bytes that can be opened again, gzipped or not, and what a user can say about it.
+"""A file as a source of bytes that can be opened again, gzipped or not, and the options for reading it.
 
 A limit counts the unpacked bytes, and unpacking stops as soon as they pass it.
 """
@@ -27,15 +27,6 @@ MAX_COLUMNS = 2**14
 MAX_EMPTY_ROWS = 2**20
 
 MAX_LINE = 2**20  # characters in a row
-
-# Python counts these among its text encodings, but no file is written in them, and some are very slow.
-_NOT_FOR_FILES = ("punycode", "idna", "unicode-escape", "raw-unicode-escape", "undefined", "utf-7")
-
-GZIP_SIGNATURE = b"\x1f\x8b"
-# zlib's setting for a stream with either header: gzip's, or the one that HTTP calls deflate.
-_EITHER_HEADER = 32 + zlib.MAX_WBITS
-# Deflate packs about a thousand bytes into one at most, so a step overshoots a limit by 4 MiB at most.
-_STEP_BYTES = 4096
 
 
 @contextmanager
@@ -73,15 +64,27 @@ class ReadOptions:
             )
 
 
+# Python counts these among its text encodings, but no file is written in them, and some are very slow.
+_NOT_FOR_FILES = ("punycode", "idna", "unicode-escape", "raw-unicode-escape", "undefined", "utf-7")
+
+
 def _is_for_files(encoding: str) -> bool:
     try:
-        io.TextIOWrapper(io.BytesIO(), encoding)  # which takes no codec such as zlib or rot13
+        # This refuses codecs that are not for text, such as zlib or rot13.
+        io.TextIOWrapper(io.BytesIO(), encoding)
         return codecs.lookup(encoding).name not in _NOT_FOR_FILES
     except (LookupError, ValueError):
         return False
 
 
 AS_FOUND = ReadOptions()
+
+
+GZIP_SIGNATURE = b"\x1f\x8b"
+# zlib's setting for a stream with either header: gzip's, or the one that HTTP calls deflate.
+_EITHER_HEADER = 32 + zlib.MAX_WBITS
+# Deflate packs about a thousand bytes into one at most, so a step overshoots a limit by 4 MiB at most.
+_STEP_BYTES = 4096
 
 
 def _damaged(reason: object) -> Unreadable:
@@ -109,7 +112,7 @@ def unpack(packed: bytes, limits: Limits) -> bytes:
 
 
 class _GzipStream(io.RawIOBase):
-    """Unlike a bare `GzipFile`, it closes the file beneath it and raises our own error."""
+    """A gzipped file that, unlike a bare `GzipFile`, closes the file beneath it and raises our own error."""
 
     def __init__(self, packed: BinaryIO) -> None:
         self._packed, self._file = packed, gzip.GzipFile(fileobj=packed, mode="rb")

@@ -66,9 +66,8 @@ class Format:
     table: Callable[[File, Expected], Table | Iterable[Grid]]
     # A format that is no table, or need not be one, goes straight to rows. Its media type is believed.
     rows: Callable[[File, Schema], Input] | None = None
-    objects: Callable[[File], JsonRows] | None = (
-        None  # the rows of JSON as they came, which may be labelled cases
-    )
+    # The rows of JSON as they came, which may be labelled cases.
+    objects: Callable[[File], JsonRows] | None = None
 
 
 def _text(file: File, expected: Expected) -> Table:
@@ -93,7 +92,7 @@ def _parquet(file: File, _: Expected) -> Table:
 
 
 def _arff(file: File, expected: Expected) -> Table:
-    """ARFF is not read as such, but a short file's declarations can pass for titles above plain rows."""
+    """An ARFF file as a text table, if its declarations pass for titles above plain rows. Any other is refused."""
     table = _text(file, expected)
     if table.header is not None or any(chunk.faults for chunk in table.chunks()):
         raise Unsupported(NOT_ARFF)
@@ -230,7 +229,7 @@ def _format_of(source: Source) -> Format:
 
 @contextmanager
 def opened(data: Data, reading: ReadOptions = AS_FOUND) -> Iterator[File | Table]:
-    """Rows as a user hands them over. A pipe can be read only until the block ends."""
+    """Open rows as a user hands them over, as a file or a table. A pipe can be read only until the block ends."""
     if isinstance(data, File):  # Clients call any JSON file ndjson, so labelled rows go by their bytes.
         yield file_of(data.source, data.limits) if data.format is JSON_LINES else data
     elif is_frame(data):
@@ -261,7 +260,7 @@ def table_input(origin: File | Table, schema: Schema) -> TableInput:
 
 
 def as_input(rows: object, schema: Schema) -> Input:
-    """An array, lists, dicts by name, a DataFrame or a file's path. One row need not be in a list."""
+    """An `Input` from an array, lists, dicts by name, a DataFrame or a path. One row need not be in a list."""
     if is_frame(rows):
         given = table_input(frame_table(rows), schema)
         given.index = rows.index
@@ -316,6 +315,7 @@ def _named(grids: Iterable[Grid], name: str) -> Grid:
 
 
 def _fitting(grids: Iterable[Grid], read: Callable[[Grid], T]) -> T:
+    """What `read` makes of the one sheet that it accepts. It is an error if none fits, or if several do."""
     found: dict[str | None, T] = {}
     refusals: dict[str | None, PaceptronError] = {}
     for grid in grids:

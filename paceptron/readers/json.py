@@ -1,4 +1,7 @@
-"""A JSON document to rows: strict parsing, and the forms in which ours, pandas and MLflow hold rows."""
+"""A JSON document to rows: strict parsing, and the forms in which we, pandas and MLflow write rows.
+
+marshmallow checks the fields around the rows, and simdjson gives a shortcut for rows of nothing but numbers.
+"""
 
 import base64
 import codecs
@@ -35,15 +38,6 @@ SPLIT_KEYS = ("columns", "data", "index")
 MAX_KEYS = 100
 DATA_URL = re.compile(r"data:[^,]{0,100};base64,", re.IGNORECASE)
 
-HAS_SIMDJSON = find_spec("simdjson") is not None  # it has no wheels for the newest Pythons
-# Below this, simdjson saves less than it costs to set up.
-FEWEST_BYTES = 4096
-# Each thread keeps a parser for texts up to this size, since fresh memory costs as much as the parsing.
-KEPT_PARSER_BYTES = 2**20
-
-_kept = threading.local()
-_OPENS_LISTS = re.compile(rb'\s*(\{\s*"instances"\s*:\s*)?\[\s*\[').match
-
 
 def parse_json(text: bytes, limits: Limits, what: str = "the body") -> Any:
     """The value that UTF-8 `text` spells. `what` names the text in an error."""
@@ -61,9 +55,12 @@ def parse_json(text: bytes, limits: Limits, what: str = "the body") -> Any:
 
 
 def _parsed(text: bytes) -> Any:
-    """orjson is quick and strict, but knows no NaN and lets a repeated key pass. Python's parser sees both."""
+    """Parse strictly, with NaN as null and a repeated key as an error.
+
+    orjson is quick and strict, but knows no NaN and lets a repeated key pass. Python's parser sees both.
+    """
     if b"N" in text and b"NaN" in text:  # one byte is found many times faster than three
-        orjson.loads(text.replace(b"NaN", b" 0 "))  # which refuses all else that Python's would let through
+        orjson.loads(text.replace(b"NaN", b" 0 "))  # orjson refuses all else that Python's would allow
         return json.loads(text.decode(), object_pairs_hook=_object, parse_constant=_null)
     document = orjson.loads(text)
     # Each key has a colon, so where the counts agree no key was lost.
@@ -87,6 +84,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _check_keys(pairs: list[tuple[str, Any]]) -> None:
+    """Like `_object`, but it keeps nothing, so that the document is not held twice."""
     _object(pairs)
 
 
@@ -133,7 +131,7 @@ def listed_rows(value: object, field: str = "instances") -> JsonRows:
 
 
 def split_rows(value: object) -> JsonRows:
-    """pandas' `split`. An index of text names the rows, while one of numbers mostly just counts them."""
+    """Rows in pandas' orient `split`. An index of text gives their ids, but one of numbers only counts them."""
     if not isinstance(value, dict):
         raise _wrong("dataframe_split", f"expected an object with columns and data, got {described(value)}")
     if "index_names" in value:
@@ -253,7 +251,7 @@ class Image(fields.Field[bytes]):
 
 class Acyclic(marshmallow.Schema):
     def handle_error(self, error: ValidationError, data: Any, *, many: bool, **kwargs: Any) -> None:
-        """marshmallow would raise `error` from a frame that holds it, and that cycle would keep the body alive."""
+        """Raise a copy of the error, since marshmallow's own would make a cycle that keeps the body alive."""
         raise ValidationError(error.messages)
 
 
@@ -293,6 +291,16 @@ def load(schema: marshmallow.Schema, content: Any) -> dict[str, Any]:
     return loaded
 
 
+HAS_SIMDJSON = find_spec("simdjson") is not None  # it has no wheels for the newest Pythons
+# Below this, simdjson saves less than it costs to set up.
+FEWEST_BYTES = 4096
+# Each thread keeps a parser for texts up to this size, since fresh memory costs as much as the parsing.
+KEPT_PARSER_BYTES = 2**20
+
+_kept = threading.local()
+_OPENS_LISTS = re.compile(rb'\s*(\{\s*"instances"\s*:\s*)?\[\s*\[').match
+
+
 def _parser(size: int) -> Any:
     """A simdjson parser for so many bytes. It is imported at need, so that it adds nothing to start-up."""
     import simdjson
@@ -319,7 +327,7 @@ def matrix_of_json(text: bytes, width: int, most_rows: int) -> Floats | None:
     try:
         rows = document = _parser(len(text)).parse(text)
         if opening[1]:
-            if len(document) != 1:  # which counts a repeated key too
+            if len(document) != 1:  # simdjson counts a repeated key too
                 return None
             rows = document["instances"]
         if len(rows) != row_count or set(map(len, rows)) != {width}:

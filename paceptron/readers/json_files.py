@@ -158,7 +158,7 @@ def _members(row: object, names: tuple[str, ...] | None, number: int) -> Iterato
 
 
 def _check_size(rows: int, columns: int, limits: Limits) -> None:
-    """Rows that each have keys of their own make a table far larger than their file."""
+    """Refuse a table with too many cells. Rows that each have keys of their own make one far larger than the file."""
     most_cells = min(limits.max_bytes, MAX_DOCUMENT_BYTES) // 2
     if columns > MAX_COLUMNS or rows * columns > most_cells:
         raise TooLarge(f"The rows make a table of over {MAX_COLUMNS:,} columns or {most_cells:,} cells.")

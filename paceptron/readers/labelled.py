@@ -49,7 +49,7 @@ class Roles:
     target: str | None = None
     group: str | None = None
     id: str | None = None
-    # Those of the model's training table, which stand in where the rows have such a column.
+    # The columns that had these roles in training, which stand in where the rows have a column of that name.
     usual_target: str | None = None
     usual_group: str | None = None
     # Feedback is stored by id, so there even 1, 2, 3 are ids. Elsewhere they only count the rows, copies included.
@@ -216,7 +216,10 @@ class _Rows:
 
 
 def _table_of_records(objects: JsonRows, file: File, schema: Schema, roles: Roles) -> Table:
-    """A record may leave out a value that may be missing, as for /predict, unless a stray key may be meant for it."""
+    """JSON records as a table, with an empty column for each absent feature that may be missing.
+
+    As for /predict, no column is added if there is a stray key, which may have been meant for that feature.
+    """
     columns = json_columns(objects, file.limits)
     names, known = (
         list(columns),

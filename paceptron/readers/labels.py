@@ -15,7 +15,7 @@ _MAX_SPELLINGS = 1000
 
 
 def _look_up(text: str, known: dict[str, int]) -> int | None:
-    """By exact spelling, or else by any spelling of it, if that fits one class only."""
+    """The class of a text, by its exact spelling, or else by any spelling of it that fits one class only."""
     if text in known:
         return known[text]
     key = spelling_key(text)

@@ -89,7 +89,7 @@ def _columns(columns: Mapping[Any, Any], schema: Schema) -> Input:
 
 
 def _is_matrix(rows: Any, schema: Schema) -> bool:
-    """Floats are the coded matrix itself. Whole numbers are values, which mostly are the same."""
+    """Whether the rows are the coded matrix already: floats, or whole numbers where those need no coding."""
     if not isinstance(rows, np.ndarray) or rows.ndim != 2 or hasattr(rows, "mask"):
         return False
     if schema.takes_pictures and rows.shape == (GRID_SIDE, GRID_SIDE):
@@ -136,7 +136,7 @@ def frame_table(frame: "pd.DataFrame", reading: ReadOptions = AS_FOUND) -> Typed
     if isinstance(index_name, str) and names_an_id(index_name) and index_name not in header:
         header.append(index_name)
         columns.append(_cells(frame.index))
-    # A longer run of pandas' numbers is known for what it is, as in a file.
+    # `placeholders` spots pandas' default names 0, 1, 2 and so on, as in a file, but not a lone 0.
     return TypedTable.of_columns(None if header == ["0"] else header, columns, OFFLINE, reading.decimal)
 
 

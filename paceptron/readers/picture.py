@@ -20,7 +20,7 @@ LOW_CONFIDENCE = Caution(
 
 
 class PictureInput(Input):
-    """The model answers a row for the picture and, if it holds a line, one more for each of its digits."""
+    """A picture as rows: one for the picture and, if it holds a line, one more for each of its digits."""
 
     is_batch = False
     is_picture = True

@@ -25,9 +25,6 @@ GRID_SIDE = 8
 
 Values = Sequence[Any] | NDArray[Any]
 
-# While looking for ids, about so many cells are held at once.
-_SCANNED_CELLS = 2**16
-
 
 def matrix_of_lists(rows: Sequence[Any], width: int) -> Floats | None:
     """The matrix of JSON values that are each a list of `width` numbers. None for any others."""
@@ -137,7 +134,10 @@ class RowReader:
         self._faults: list[Fault] = []
 
     def read(self, rows: Sequence[Any], first_row: int, most_faults: int | None) -> Block:
-        """With `most_faults`, it stops at so many, and leaves a sound block's ranges to the model's check."""
+        """The rows as a block, with their faults.
+
+        With `most_faults`, it stops at so many, and leaves a valid block's ranges to the model's check.
+        """
         X = np.full((len(rows), len(self._schema.features)), np.nan)
         ids: list[str | None] = [None] * len(rows)
         for at, row in enumerate(rows):
@@ -146,7 +146,7 @@ class RowReader:
                 X[at, layout.columns] = self._entries(layout, values, first_row + at)
                 if layout.id_place is not None:
                     ids[at] = self._id(values[layout.id_place], first_row + at)
-            else:  # within every range, so that the row earns no further faults
+            else:  # a filler within every range, so that the row earns no further faults
                 X[at] = [feature.minimum for feature in self._schema.features]
             if most_faults and len(self._faults) >= most_faults:
                 break
@@ -214,12 +214,16 @@ class RowReader:
             return None
 
 
+# While looking for ids, about so many cells are held at once.
+_SCANNED_CELLS = 2**16
+
+
 def as_list(values: Values) -> Sequence[Any]:
     return values.tolist() if isinstance(values, np.ndarray) else values
 
 
 class Records(Input):
-    """`names` are the columns of rows that are lists, and `ids` are those that came beside the rows."""
+    """Rows of typed values. `names` are the columns of rows that are lists, and `ids` came beside the rows."""
 
     row_count: int
 

@@ -1,4 +1,4 @@
-"""A user's training tables, which no model is known for yet, end to end.
+"""A user's training tables, joined end to end, before there is any model to read them by.
 
 Each is opened by the name or the place of its labels. Later ones are matched to the first by their columns' names.
 """
@@ -75,7 +75,7 @@ class _Loaded:
 
 
 class Stack:
-    """The columns are those of the first table, and then any that only later ones have."""
+    """Tables end to end. Its columns are those of the first table, and then any that only later ones have."""
 
     def __init__(self, tables: list[_Loaded], missing: tuple[str, ...] | None) -> None:
         self._tables, self._missing = tables, missing
@@ -89,7 +89,7 @@ class Stack:
         self.settle_marks(unheeded=())
 
     def settle_marks(self, unheeded: Container[int]) -> None:
-        """Find each table's decimal mark from its columns of numbers, but for these."""
+        """Find each table's decimal mark from its columns of numbers, except those that are `unheeded`."""
         self._notations = [
             loaded.table.notation(
                 [at for index, at in places.items() if at in numeric and index not in unheeded]
@@ -141,12 +141,12 @@ class Stack:
         return [f"Rows are numbered through the tables: {', '.join(ranges)}."] if len(ranges) > 1 else []
 
     def _numeric_columns(self, table: Table) -> set[int]:
-        """Only these have a say in the decimal mark: `1,2` among answers like `1,2,4` is no number."""
-        gaps = MISSING_NUMBER.union(self._missing or ())
+        """The columns that are mostly numbers. Only they decide the decimal mark, since `1,2` may be a list."""
+        missing = MISSING_NUMBER.union(self._missing or ())
         return {
             index
             for index, cells in enumerate(zip(*table.sample, strict=True))
-            if 5 * sum(cell not in gaps and not is_number(split_unit(cell)[0]) for cell in cells)
+            if 5 * sum(cell not in missing and not is_number(split_unit(cell)[0]) for cell in cells)
             <= len(cells)
         }
 

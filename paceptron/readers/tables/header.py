@@ -22,7 +22,8 @@ class Expected:
     """What a reader knows of a table before it sees one."""
 
     is_header: Callable[[list[str]], bool]  # by its names
-    words: Container[object] = ()  # that cases hold, however much they look like a name or a summary's title
+    # Texts that data rows hold, however much they look like a column's name or a summary's title.
+    words: Container[object] = ()
     may_end_empty: bool = False  # a separator at the end of every row may stand before a missing value
     may_be_empty: bool = False  # a row with no value at all is a case
 
@@ -110,7 +111,7 @@ def _is_title(row: list[str], width: int, head: Head) -> bool:
     if row[0] and any(
         other[0] == row[0] or (len(row) >= width and alike(other[0], row[0])) for other in full
     ):
-        return False  # a category or an id, in a row of data with gaps
+        return False  # a category or an id, in a row of data with missing values
     if extent(row) <= 2 < width and (not is_number(filled[-1]) or filled[0].endswith(":")):
         return True
     sparse = 2 * len(filled) <= width

@@ -43,7 +43,7 @@ def plain_value(cell: str) -> float | None:
 
 
 class Numbers(Sequence[str]):
-    """Cells that came as numbers, with NaN for a gap. They are spelled out only if asked for as text."""
+    """Cells that came as numbers, with NaN for a missing value. They are spelled out only if asked for as text."""
 
     def __init__(self, values: NDArray[Any]) -> None:
         self.values = values

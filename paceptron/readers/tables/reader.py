@@ -42,7 +42,7 @@ def expected_by(schema: Schema) -> Expected:
 
 
 class TableInput(Input):
-    """A table's columns are matched to the features at once, so that a wrong file is refused before any long work."""
+    """A table as a model's rows. Its columns are matched at once, so that a wrong file is refused early."""
 
     def __init__(self, schema: Schema, table: Table) -> None:
         self._schema, self.table, self.row_count = schema, table, table.row_count

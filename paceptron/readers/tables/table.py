@@ -19,7 +19,7 @@ from paceptron.readers.files import MAX_COLUMNS
 from paceptron.readers.tables.header import Head
 from paceptron.readers.tables.numbers import Notation, Numbers
 
-# Given a free choice, detectors take Western text for other code pages. So those are the user's to name.
+# Text that is not UTF-8 is read as this, since detectors often take Western text for other code pages.
 WESTERN = "cp1252"
 
 CHUNK_ROWS = 4096
@@ -58,8 +58,8 @@ class Table(ABC):
     skipped: Skipped  # complete once every chunk has been read
     row_count: int | None = None  # where the format states it
     sheet: str | None = None
-    is_typed = False  # whether the format itself tells a number from text, and a gap from either
-    assumed_encoding: str | None = None  # of text whose user named none
+    is_typed = False  # whether the format itself tells numbers, text and missing values apart
+    assumed_encoding: str | None = None  # for text, if the user named no encoding
 
     @property
     @abstractmethod
@@ -98,7 +98,7 @@ class Table(ABC):
 
 
 class TypedTable(Table):
-    """`batches` gives the columns of at most so many rows at a time, from the top each time it is called."""
+    """A table whose format has types. `batches` gives its columns, so many rows at a time, from the top."""
 
     is_typed = True
 
@@ -156,7 +156,7 @@ class TypedTable(Table):
 
 
 def typed_column(values: Sequence[object]) -> Sequence[str]:
-    """Python's values as cells. None and NaN are gaps."""
+    """Python's values as cells. None and NaN are missing values."""
     if all(map(_fits_a_float, values)):
         return Numbers(np.array(values, dtype=float))
     return list(map(_cell, values))

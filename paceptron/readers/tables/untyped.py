@@ -31,13 +31,6 @@ NO_DATA = "Expected at least one row of data, but the table has only a header."
 _RULER = re.compile(r":?-{2,}:?|")  # under a Markdown table's header
 _NOTE = re.compile(r"[#*]+ |```|\(\d+ rows?\b|\w[\w ]{0,40}: ")
 
-_CHUNK_SIZE = 2**16
-_MAX_FOOTNOTES = 20
-_MAX_SUMMARIES = 6
-
-# A row and its count of characters, after the count of cells in each empty row just above it.
-_Line = tuple[list[int], list[str], int]
-
 
 @dataclass(frozen=True)
 class Grid:
@@ -53,6 +46,8 @@ class Grid:
 
 
 class Outline:
+    """The shape of a table as its first rows show it: its titles, its header, its width and where its data starts."""
+
     def __init__(self, grid: Grid, head: Head, expected: Expected) -> None:
         self._grid = grid
         top, has_header = find_start(head, expected)
@@ -102,8 +97,8 @@ class Outline:
             return ["", *header]
         # A separator at the end of the header makes no column, unless most rows have something under it.
         used = usual([extent(row) for row in body])
-        room = used if self._grid.sheet is not None else min(used, len(header))
-        return fitted(header, max(extent(header), room))
+        width = used if self._grid.sheet is not None else min(used, len(header))
+        return fitted(header, max(extent(header), width))
 
     def _has_row_names(self, header: list[str], body: Head) -> bool:
         """Whether the header is one short because R wrote it, and not because it lacks its last name."""
@@ -139,6 +134,14 @@ def fitted(row: list[str], width: int) -> list[str]:
 
 def shown(row: list[str]) -> str:
     return ", ".join(filter(None, map(str.strip, row)))
+
+
+_CHUNK_SIZE = 2**16
+_MAX_FOOTNOTES = 20
+_MAX_SUMMARIES = 6
+
+# A row and its count of characters, after the count of cells in each empty row just above it.
+_Line = tuple[list[int], list[str], int]
 
 
 class UntypedTable(Table):

@@ -1,4 +1,4 @@
-"""One whole column, of one table or of several end to end, and those that say whose a row is and when it came."""
+"""A whole column, of one table or several end to end, and how columns of ids, groups and times are read."""
 
 import re
 from collections import Counter
@@ -39,7 +39,7 @@ class WholeColumn:
     name: str
     title: str | None  # in the header, if there is one
     parts: list[Part]
-    missing: tuple[str, ...] | None  # the spellings of a gap, in place of the usual ones
+    missing: tuple[str, ...] | None  # replaces the usual spellings of a missing value
 
     def __len__(self) -> int:
         return sum(len(part.cells) for part in self.parts)
@@ -60,7 +60,7 @@ class WholeColumn:
 
     @cached_property
     def texts(self) -> list[str]:
-        """The cells as categories or labels, with "" for a gap.
+        """The cells as categories or labels, with "" for a missing value.
 
         A later table's `2.0` becomes an earlier one's `2`. Within one table, every spelling stays apart.
         """
@@ -78,13 +78,13 @@ class WholeColumn:
         return Counter(filter(None, self.texts))
 
     def missing_spellings(self, is_missing: Iterable[object]) -> set[str]:
-        """What the cells that were taken for gaps hold, unless it is nothing."""
-        return {cell.strip() for cell, gap in zip(self.cells, is_missing, strict=True) if gap} - {""}
+        """The texts of the cells that were taken for missing values, other than the empty one."""
+        return {cell.strip() for cell, missing in zip(self.cells, is_missing, strict=True) if missing} - {""}
 
     def _spellings(self, cells: set[str], is_typed: bool) -> dict[str, str]:
         usual = () if is_typed else MISSING_TEXT
-        gaps = {"", *(usual if self.missing is None else self.missing)}
-        texts = {cell: canonical(cell) for cell in cells if cell.strip() not in gaps}
+        missing = {"", *(usual if self.missing is None else self.missing)}
+        texts = {cell: canonical(cell) for cell in cells if cell.strip() not in missing}
         if all(unquoted(text) != text for text in texts.values()):
             texts = {cell: canonical(unquoted(text)) for cell, text in texts.items()}
         return dict.fromkeys(cells, "") | texts
@@ -108,7 +108,7 @@ def repeats_subjects(column: WholeColumn) -> bool:
 
 
 def is_index(column: WholeColumn) -> bool:
-    """Whether pandas or R wrote it, as its name says."""
+    """Whether the column's name shows it to be the index that pandas or R wrote."""
     return column.title is not None and names_an_index(column.title)
 
 
@@ -125,17 +125,17 @@ def numbers_the_rows(texts: Sequence[str]) -> bool:
 
 
 def _filled(column: WholeColumn, rows: Indices, what: str) -> list[str]:
-    """The texts in these rows, which count from 0."""
-    gaps = [row for row in rows.tolist() if not column.texts[row]]
-    if gaps:
+    """The texts in these rows, which count from 0. A missing value among them is an error."""
+    missing = [row for row in rows.tolist() if not column.texts[row]]
+    if missing:
         raise InvalidInput.of(
-            Fault(row + 1, column.name, f"expected the row's {what}, got no value") for row in gaps
+            Fault(row + 1, column.name, f"expected the row's {what}, got no value") for row in missing
         )
     return [column.texts[row] for row in rows.tolist()]
 
 
 def group_codes(column: WholeColumn, rows: Indices) -> Indices:
-    """Spellings such as `7` and `007` make one group, which errs on the safe side."""
+    """A code for each row's group. Spellings such as `7` and `007` make one group, which errs on the safe side."""
     texts = _filled(column, rows, "group")
     codes: dict[str, int] = {}
     by_text = {text: codes.setdefault(spelling_key(text), len(codes)) for text in dict.fromkeys(texts)}
