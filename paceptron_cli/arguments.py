@@ -76,7 +76,10 @@ def add_table(parser: argparse.ArgumentParser) -> None:
     ):
         group.add_argument(option, action="append", default=[], metavar="COLUMN", help=about)
     group.add_argument(
-        "--missing", action="append", metavar="TEXT", help="a gap's spelling, in place of NA and its kin"
+        "--missing",
+        action="append",
+        metavar="TEXT",
+        help="a text for a missing value, in place of NA and the like",
     )
     add_reading(parser)
 

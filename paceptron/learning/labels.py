@@ -62,7 +62,7 @@ def read_labels(column: WholeColumn) -> Labels:
             f"{row_numbers([row + 1 for row in unlabelled])}."
         )
         if column.missing is None and column.missing_spellings(codes < 0):
-            note += " If such a text is a class, name the true gaps with `missing`."
+            note += " If such a text is a class, name the texts for a missing value with `missing`."
         notes.append(note)
     if alike := lookalikes(classes):
         notes.append(

@@ -192,9 +192,9 @@ def _missing_notes(schema: Schema, kept: Sequence[Kept]) -> list[Note]:
             c for c in kept if c.missing_spellings and c.feature.categories and c.feature.missing is None
         ]
         text = (
-            f"These texts are taken for gaps: {listed(spellings)}, in "
+            f"These texts are taken for missing values: {listed(spellings)}, in "
             f"{listed([name for name, column in named if column.missing_spellings])}. "
-            "If one is a value, name the true gaps with `missing`."
+            "If one is a value, name the texts for a missing value with `missing`."
         )
         notes.append(Note(text, is_warning=bool(guessed)))
     return notes

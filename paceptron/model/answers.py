@@ -22,7 +22,7 @@ FAR = (
 )
 UNLIKE = "The grid is unlike the digits that the model was trained on, so the answer may be a guess."
 UNSEEN_CATEGORY = "Training never saw the category in {}, so the answer may be a guess."
-MISSING_VALUE = "There is no value for {}, so the answer rests on the model's rule for gaps."
+MISSING_VALUE = "There is no value for {}, so the answer rests on the model's rule for missing values."
 
 COLUMNS_NAMED = 3
 # Added to the variance of a category's input, so that one which training hardly saw is not infinitely far.

@@ -284,7 +284,9 @@ class Schema:
         for row in np.flatnonzero(~allowed.all(axis=1)).tolist():
             for column in np.flatnonzero(~allowed[row]).tolist():
                 feature, value = self.features[column], float(X[row, column])
-                came = "no value (training saw no gap there)" if math.isnan(value) else f"{value:.15g}"
+                came = (
+                    "no value (training saw no missing value there)" if math.isnan(value) else f"{value:.15g}"
+                )
                 if self.takes_pictures and value > feature.maximum:
                     came += f"; multiply pixels that run from 0 to 255 by {feature.maximum:g}/255"
                 yield Fault(first_row + row, feature.name, f"expected {feature.rule}, got {came}")
