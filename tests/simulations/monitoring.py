@@ -1,6 +1,6 @@
 """False alarms and delays of monitoring, on streams whose truth is known: `python -m tests.simulations.monitoring`.
 
-It prints the table in docs/monitoring.md. The population is the 569 tumours, drawn with replacement.
+It prints the tables in docs/statistics.md. The population is the 569 tumours, drawn with replacement.
 """
 
 from dataclasses import replace
