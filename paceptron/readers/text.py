@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 from collections import Counter
 from collections.abc import Generator
@@ -16,8 +15,11 @@ from paceptron.readers.files import MAX_EMPTY_ROWS, MAX_LINE, ReadOptions, Sourc
 from paceptron.readers.tables.table import WESTERN
 from paceptron.readers.tables.untyped import Grid, Records
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", WESTERN]
-_UNMARKED = ["utf_16_le", "utf_16_be"]  # which nearly any bytes would pass for, so only where some are zero
+# Any bytes decode as Latin-1. Offered last, it stops UnicodeDammit from guessing at other code pages with
+# whichever detector is installed, and from replacing the bytes that it cannot decode.
+_NO_MATCH = "latin-1"
+# Characters such as U+4E00 have a zero as their other byte, so only a separator's zero is sure to be the high one.
+_ZERO_BESIDE_SEPARATOR = re.compile(rb"(?<=[,\t;| \r\n])\0|\0(?=[,\t;| \r\n])")
 _BLOCK = 2**16
 _ADVICE = "Name its encoding with {encoding}, or save the table as CSV in UTF-8."
 
@@ -29,35 +31,45 @@ _QUOTE_ADVICE = 'Close the quote or remove it; inside a quoted cell, write a quo
 
 
 def encoding_of(source: Source) -> str:
+    """The encoding that the file's byte-order mark names, or else the first of `_candidates` that decodes it."""
     sample = _first_block_beyond_ascii(source)
     if not sample:
-        return "utf_8"
+        return "utf-8"
 
-    from charset_normalizer import from_bytes  # slow to import, and most tables are ASCII
+    from bs4.dammit import UnicodeDammit  # slow to import, and most tables are ASCII
 
-    encodings = _ENCODINGS + _UNMARKED if b"\0" in sample else _ENCODINGS
-    # Its own ranking is made for prose, and takes some tables in UTF-8 for Windows-1252.
-    readings = from_bytes(sample, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False)
-    if not readings:
+    encoding = UnicodeDammit(sample, user_encodings=[*_candidates(sample), _NO_MATCH]).original_encoding
+    if encoding is None or encoding == _NO_MATCH:
         raise Unreadable("The file is not text in UTF-8, UTF-16 or Windows-1252.", advice=_ADVICE)
-    return max(readings, key=lambda reading: _ascii_share(str(reading))).encoding
+    return encoding
 
 
 def _first_block_beyond_ascii(source: Source) -> bytes:
+    """The first block that has a zero byte or one over 127. It is empty if the whole file is plain ASCII."""
     with source() as file:
         while block := file.read(_BLOCK):
             if not block.isascii() or b"\0" in block:
-                # A block must not end inside a character.
+                # Read on to an ASCII byte, since a block that ends inside a character would not decode.
                 while not block[-1:].isascii() and len(block) < 2 * _BLOCK and (more := file.read(4)):
                     block += more
                 break
     return block
 
 
-def _ascii_share(text: str) -> float:
-    if text.count("\0") > 1 + len(text) / 50:  # as in UTF-16 that is read a byte at a time
-        return 0
-    return len(re.sub(r"[^ -~]+", "", text)) / max(len(text), 1)
+def _candidates(sample: bytes) -> list[str]:
+    """The encodings to try on text that has no byte-order mark.
+
+    UnicodeDammit does not recognise UTF-16 without a mark, and nearly any bytes would pass for it. Its sign is
+    the zero byte in each ASCII character, whose place in the pair gives the byte order.
+    """
+    zeros = sample.count(0)
+    if not zeros:
+        return ["utf-8", WESTERN]
+    beside_separator = _ZERO_BESIDE_SEPARATOR.search(sample)
+    place = beside_separator.start() if beside_separator else sample.index(0)
+    utf_16 = "utf-16le" if place % 2 else "utf-16be"
+    # A few zeros are more often damage to other text, which `decoded_lines` reports with its line.
+    return [utf_16, WESTERN] if zeros > 1 + len(sample) / 50 else ["utf-8", WESTERN, utf_16]
 
 
 def decoded_lines(source: Source, encoding: str) -> Generator[str, None, None]:

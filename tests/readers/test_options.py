@@ -1,5 +1,8 @@
 """What a file leaves in doubt, and the options that settle it."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -42,6 +45,37 @@ def test_the_usual_encodings_need_no_name(encoding, name, plain_rows, rows):
     content = "id,a,b,c\n" + "x,1,2,3\n" * plain_rows + f"{name},1,2,3\n" * rows
     found = read(content.encode(encoding))
     assert (found.ids[-1], bool(found.notes)) == (name, encoding == "cp1252")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_byte_order_mark_names_the_encoding(encoding):
+    found = read("\ufeffid,a,b,c\nŁódź,1,2,3\n".encode(encoding))
+    assert (found.ids, found.notes) == (["Łódź"], [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("name", ["Иванов", "Ā" * 9, "一" * 9, "这的" * 200], ids=lambda name: name[:2])
+def test_utf_16_with_no_mark_may_be_mostly_beyond_ascii(encoding, name):
+    assert read(f"{name},1,2,3\n".encode(encoding)).ids == [name]
+
+
+def test_utf_8_that_would_also_decode_as_windows_1252_is_utf_8():
+    found = read("Ü\nÜ\nÜ\n", Schema((Feature("a", categories=("U", "Ü")),), ("no", "yes")))
+    assert (found.X.tolist(), found.notes) == ([[1], [1], [1]], [])
+
+
+def test_bytes_of_no_usual_encoding_are_neither_guessed_at_nor_replaced(caplog):
+    refused = refusal(("id,a,b,c\n" + "あいうえお、かきくけこ。,1,2,3\n" * 50).encode("shift_jis"))
+    assert (type(refused), caplog.records) == (Unreadable, [])
+    assert "not text in UTF-8, UTF-16 or Windows-1252" in str(refused)
+
+
+def test_an_ascii_table_does_not_load_the_detector():
+    program = (
+        "import io, sys; from paceptron.readers.text import encoding_of; "
+        "encoding_of(lambda: io.BytesIO(b'a,b')); sys.exit('bs4' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 
 @pytest.mark.parametrize("shift", range(3))
