@@ -24,7 +24,8 @@ from paceptron.errors import PaceptronError, TooLarge, Unreadable, Unsupported
 from paceptron.pictures.formats import format_of
 
 MAX_SIDE = 65_535  # Pillow spends memory on each row, however short
-# What a pixel counts for. These decoders hold several copies of the picture, but the last is pure Python.
+# How many times a pixel counts against the limit. Most of these decoders hold several copies of the picture,
+# and that of run-length BMP is slow because it is pure Python.
 PIXEL_COSTS = {"WebP": 4, "AVIF": 2.5, "TIFF": 2, "HEIC": 1.25, "run-length BMP": 64}
 # Parts that cost far more than their bytes. A JPEG scan passes over every pixel, an EXIF segment is joined to all
 # before it, and these PNG chunks inflate.
@@ -82,7 +83,7 @@ def check_size(image: Image.Image, content: bytes, name: str, max_pixels: int) -
 def open_avif(file: MeteredFile) -> AvifImageFile:
     """The primary picture, which in an animation is the first frame."""
     content = file.getvalue()
-    # Opening would read all the EXIF data, unmetered. The rotation is in the container, so that item is hidden.
+    # Hide the EXIF item, which Pillow would read with no limit. The container gives the rotation anyway.
     plain = re.sub(rb"(?s)(infe.{8,10}?)Exif", rb"\1skip", content[:8] + b"avif" + content[12:])
     image = AvifImageFile(MeteredFile(plain))
     # Transparency, a thumbnail, a gain map and the overhang of tiles add to the picture's own pixels.
@@ -181,7 +182,7 @@ def _frame_pixels(header: bytes) -> int:
 
 class _Jpeg(JpegImageFile):
     def getexif(self) -> Image.Exif:
-        """Opening would read all of it, unmetered, just to learn the resolution."""
+        """No EXIF data, since Pillow would read all of it on opening, with no limit, for the resolution."""
         return Image.Exif()
 
 
@@ -219,7 +220,7 @@ def decode(content: bytes, max_pixels: int) -> Image.Image:
     try:
         with OPENERS[name](MeteredFile(content)) as image:
             check_size(image, content, name, max_pixels)
-            if name == "JPEG":  # A HEIC's draft is one of its thumbnails, which may show something else.
+            if name == "JPEG":  # Only JPEG is drafted: a HEIC's draft is a thumbnail, which may differ.
                 shrink = math.ceil(max(image.size) / KEPT_SIDE)
                 image.draft(None, (max(image.width // shrink, 1), max(image.height // shrink, 1)))
             image.load()
@@ -258,7 +259,7 @@ def _reduced(image: Image.Image) -> Image.Image:
         small.paste(band.convert(mode).reduce(factor), (0, top // factor))
     if mode != "F":
         return small
-    # Deep pictures rarely use their whole range, and floating-point ones have none.
+    # Scale to the brightest level: 16-bit pictures rarely use their whole range, and floats have no set range.
     levels = np.nan_to_num(np.asarray(small, dtype=float), posinf=0, neginf=0)
     levels -= min(levels.min(), 0)
     levels *= 255 / (levels.max() or 1)

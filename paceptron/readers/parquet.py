@@ -25,11 +25,11 @@ from paceptron.readers.tables.table import CellColumns, TypedTable, typed_column
 
 TRUE, FALSE, BYTE, I16, I32, I64, DOUBLE, BINARY, LIST, SET, MAP, STRUCT, UUID = range(1, 14)
 
-# By number and type, since Thrift passes over a field that has another type than it expects.
+# A field's key is its number and its type, since Thrift skips a field whose type is not the expected one.
 Struct = dict[tuple[int, int], Any]
 
 _MAX_DEPTH, _MAX_INTEGER_BYTES = 12, 10
-_LONG_LIST = 15  # says that the length follows
+_LONG_LIST = 15  # In place of a list's length, this says that the length follows as an integer.
 _SIZES = {TRUE: 1, FALSE: 1, BYTE: 1, DOUBLE: 8, UUID: 16}
 
 # Fields of the footer, of an element of its schema, of a row group, and of a column's chunk in that.
@@ -63,7 +63,7 @@ def read_struct(file: BinaryIO, depth: int = 0) -> Struct:
         field = field + step if step else _signed(file)
         if (field, kind) in fields or not -(2**15) <= field < 2**15:  # a writer may add fields of its own
             raise ValueError("a field comes twice, or its number is over 16 bits")
-        # Outside a list, a truth value is all in its type.
+        # Outside a list, a boolean has no bytes of its own: its type says whether it is true.
         fields[field, kind] = None if kind in (TRUE, FALSE) else _value(file, kind, depth + 1)
 
 
@@ -92,7 +92,7 @@ def _value(file: BinaryIO, kind: int, depth: int) -> Any:
 
 
 def _unsigned(file: BinaryIO) -> int:
-    """Seven bits to a byte, the lowest first. The eighth says that more follow."""
+    """A varint: seven bits in each byte, the lowest first. The eighth bit says that more bytes follow."""
     value = 0
     for place in range(_MAX_INTEGER_BYTES):
         more, bits = divmod(file.read(1)[0], 128)
@@ -112,7 +112,7 @@ class Sizes:
     rows: int
     # For each column of text that is stored as differences, the most bytes that a value can have. Else 0.
     longest_deltas: list[int]
-    fixed_row_bytes: int  # of the columns whose values have one length
+    fixed_row_bytes: int  # the bytes that a row takes in the columns of fixed-length values
 
 
 def check_size(unpacked: int, limits: Limits) -> None:
@@ -252,7 +252,7 @@ def _batches(
 
 
 def _cells(array: Any) -> Sequence[str]:
-    """Only through buffers and lists: `to_numpy` would import pandas, where that is installed."""
+    """An Arrow array as cells. It avoids `to_numpy`, which would import pandas where that is installed."""
     kind = array.type
     if pa.types.is_dictionary(kind):
         places = array.indices.to_pylist()

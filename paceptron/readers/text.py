@@ -84,7 +84,7 @@ def decoded_lines(source: Source, encoding: str) -> Generator[str, None, None]:
                     raise Unreadable(
                         f"Line {number} holds a NUL byte, so the file is binary or damaged.", advice=_ADVICE
                     )
-                if line != "\x1a":  # DOS's end of file
+                if line != "\x1a":  # DOS ends a file with this character, which is no row.
                     # Files that were joined end to end have a byte-order mark at each seam.
                     yield line.lstrip("\ufeff")
         except UnicodeError:
@@ -127,7 +127,7 @@ def _sample(source: Source, encoding: str) -> list[str]:
 
 def _fit(sample: list[str], separator: str) -> float:
     """How much of the sample the separator cuts into rows of one width, with cells that look whole."""
-    # Prose splits at spaces as neatly as a table does.
+    # A word counts for little between spaces, since prose splits at spaces as neatly as a table does.
     word = 0.1 if separator == " " else 0.7
     by_width: Counter[int] = Counter()
     with suppress(csv.Error):
@@ -138,7 +138,7 @@ def _fit(sample: list[str], separator: str) -> float:
                     1 if is_number(cell) else 0.01 if _UNSPLIT.search(cell) else word for cell in filled
                 )
                 by_width[len(cells)] += round(100 * len(line) * whole / len(filled))
-    # Reading tabs as spaces would close up the empty cells between them.
+    # Spaces score half in a file that has tabs, since reading tabs as spaces would close up empty cells.
     doubt = 2 if separator == " " and "\t" in sample[-1] else 1
     return max(by_width.values(), default=0) / doubt
 
@@ -156,7 +156,7 @@ def _tidied(line: str, separator: str, in_quotes: bool = False) -> str:
 
 def _records(source: Source, encoding: str, separator: str) -> Records:
     with closing(decoded_lines(source, encoding)) as text:
-        line = 1  # on which the next record starts
+        line = 1  # the line on which the next record starts
         tidied = (_tidied(part, separator, in_quotes=number > line) for number, part in enumerate(text, 1))
         reader = csv.reader(tidied, delimiter=separator, skipinitialspace=True, strict=True)
         try:

@@ -143,10 +143,10 @@ class Book:
     """What the sheets of a workbook share."""
 
     texts: list[str]
-    formats: dict[str, str]  # by style
+    formats: dict[str, str]  # for each style's number, what `_formats` says that it means
     from_1904: bool
     never_calculated: bool  # a library wrote the file, and put 0 for the result of each formula
-    decimal: str  # the mark of the numbers that were typed as text, which true numbers take too
+    decimal: str  # the decimal mark of numbers typed as text; numeric cells are spelled with it too
 
 
 def unescaped(text: str) -> str:
@@ -156,7 +156,7 @@ def unescaped(text: str) -> str:
 def records(package: Package, part: str, book: Book) -> Records:
     sheet = _Sheet(book)
     for _ in package.parse(part, sheet.start, sheet.end):
-        # One long shared text, or one cell far to the right, stands for much more than its bytes.
+        # Check the cells' size too: a long shared text, or a cell far to the right, takes few bytes of XML.
         package.check_size(sheet.size)
         for absent, cells in sheet.rows:
             yield from ([] for _ in range(absent))
@@ -172,7 +172,8 @@ def records(package: Package, part: str, book: Book) -> Records:
 class _Sheet:
     def __init__(self, book: Book) -> None:
         self._book = book
-        self.rows: list[tuple[int, dict[int, str]]] = []  # each after the count of absent rows above it
+        # For each finished row, how many rows the file leaves out just above it, and its cells by column.
+        self.rows: list[tuple[int, dict[int, str]]] = []
         self._absent = 0
         self.size = 0
         self._cells: dict[int, str] = {}
@@ -200,7 +201,7 @@ class _Sheet:
             self._value.append(text)
         elif tag == "c":
             text = self._text("".join(self._value))
-            # pandas writes a gap as empty text. A cell that has only a style is no cell at all.
+            # pandas writes a missing value as empty text. A cell that has only a style is no cell at all.
             if (text or self._cell.get("t") in ("s", "inlineStr")) and self._column >= 0:
                 self._cells[self._column] = text
                 self.size += len(text)
@@ -241,7 +242,7 @@ class _Sheet:
             value = str(int(number)) if number.is_integer() and abs(number) < 1e21 else repr(number)
         if style and style != PERCENT and value.isdigit():
             return value.zfill(len(style))
-        # A true number must not pass for a thousand beside numbers typed as text with decimal commas.
+        # Spell a numeric 1.234 as 1.2340, or it could be read as 1234 beside text with decimal commas.
         if value[-4:-3] == "." and reads_two_ways(value):
             value += "0"
         value = value.replace(".", self._book.decimal)

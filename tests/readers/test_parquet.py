@@ -76,7 +76,7 @@ def test_a_stored_index_is_the_id():
     assert read(pd.DataFrame({"a": 1, "b": 2, "c": 3}, ["x", "y"]).to_parquet()).ids == ["x", "y"]
 
 
-def test_a_gap_names_its_cell():
+def test_a_missing_value_names_its_cell():
     fault = refusal(parquet(ROWS | {"a": [1.5, None, 2]})).faults[0]
     assert (fault.row, fault.field) == (2, "a")
 

@@ -216,7 +216,7 @@ def test_rows_are_counted_across_chunks_and_faults_are_capped():
     assert [fault.row for fault in faults] == list(range(9001, 9021))
 
 
-def test_categories_and_gaps():
+def test_categories_and_missing_values():
     town = Feature("town", categories=("Malmö", "NA", "None"), nullable=True)
     schema = Schema((town, Feature("size", nullable=True)), ("no", "yes"))
     rows = read("size,town\n1,Malmo\u0308\n?, None\n3,NA\n4,\n5,Oslo\n6,null", schema)
@@ -231,7 +231,7 @@ def test_an_empty_last_cell_without_a_header_shifts_nothing():
 
 
 @pytest.mark.parametrize("first", ["red,,", "green,5,"])
-def test_a_first_row_with_gaps_is_no_title(first):
+def test_a_first_row_with_missing_values_is_no_title(first):
     numbers = (Feature(name, nullable=True) for name in "ab")
     schema = Schema((Feature("colour", categories=("red", "green")), *numbers), ("no", "yes"))
     assert len(read(f"{first}\nred,1,2\nred,3,4", schema).X) == 3
