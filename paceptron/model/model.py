@@ -15,9 +15,8 @@ from paceptron.model.reference import Reference
 from paceptron.model.report import Info, Report
 from paceptron.model.rows import Block, Input
 from paceptron.model.schema import Schema
-from paceptron.released import ReleasedParts
 from paceptron.scorers import BLOCK_CELLS, Scorer, rows_taken, scores_in_blocks
-from paceptron.scorers.perceptron import Encoder
+from paceptron.scorers.perceptron import Encoder, Halfspace, Perceptron
 
 # An explanation holds each number as a Python object under its name, which takes far more memory.
 EXPLAINED_BLOCK_CELLS = 2**15
@@ -25,7 +24,7 @@ SHIPPED = ("digit", "tumor")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model(ReleasedParts):
+class Model:
     """A version of a classifier. Its rows `X` may be an array, lists, dicts by name, a DataFrame or a path."""
 
     name: str
@@ -64,6 +63,18 @@ class Model(ReleasedParts):
     def is_shipped(self) -> bool:
         """Whether it is one of the two examples. A model of a user's table knows that table's label column."""
         return self.name in SHIPPED and not self.schema.spare_columns
+
+    @property
+    def halfspace(self) -> Halfspace:
+        """The weights of a model whose scorer is a perceptron."""
+        if not isinstance(self.scorer, Perceptron):
+            raise AttributeError(f"{self.name} is not a perceptron, so it has no halfspace.")
+        return self.scorer.halfspace
+
+    @property
+    def calibration(self) -> Rule:
+        """The rule, under its name in release 1.0."""
+        return self.rule
 
     def predict(self, X: object, *, probabilities: bool = False, explain: bool = False) -> Answers:
         """Validate and answer the rows. The keywords add those fields to each answer, as they do over HTTP."""

@@ -3,13 +3,12 @@
 A field that is added needs a default, which the reports of older versions take.
 """
 
-from dataclasses import MISSING, dataclass, field, fields, is_dataclass
+from dataclasses import MISSING, asdict, dataclass, field, fields, is_dataclass
 from datetime import UTC, datetime
 from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin
 
 from paceptron.model.schema import Label
-from paceptron.released import ReadAsDictionary
 
 T = TypeVar("T")
 
@@ -101,7 +100,9 @@ class Method:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Report(Method, Measurements, ReadAsDictionary):
+class Report(Method, Measurements, dict[str, Any]):
+    """Its attributes are typed. It is also a dictionary that holds a copy of them as plain JSON data."""
+
     description: str
     notice: str | None = about("What the model must not be used for.")
     trained_at: str = about("A date and time, by ISO 8601.")
@@ -118,6 +119,22 @@ class Report(Method, Measurements, ReadAsDictionary):
     example: dict[str, Any] = about("A valid request body.")
     seed: int
     libraries: dict[str, str]
+
+    def __post_init__(self) -> None:
+        self.update(asdict(self))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Fill the dictionary too, since a pickle from release 1.1 holds only the attributes."""
+        vars(self).update(state)
+        self.__post_init__()
+
+    def __or__(self, changes: dict[str, Any]) -> dict[str, Any]:  # type: ignore[override]
+        """A report that a model can hold, if the changes fit its fields, and otherwise a plain dictionary."""
+        merged = {**self, **changes}
+        try:
+            return from_json(type(self), merged)
+        except (AttributeError, KeyError, TypeError):
+            return merged
 
 
 @dataclass(frozen=True, kw_only=True)
