@@ -7,7 +7,6 @@
 """
 
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from paceptron.errors import (
@@ -21,6 +20,7 @@ from paceptron.errors import (
     Unreadable,
     Unsupported,
 )
+from paceptron.released import finder as _finder
 
 if TYPE_CHECKING:
     from paceptron.jobs.certify import certify
@@ -64,7 +64,7 @@ _HOMES = {
     "train": "jobs.train",
 }
 
-__path__.append(str(Path(__file__).parent / "released" / "core"))
+_finder.install()
 
 
 def __getattr__(name: str) -> Any:

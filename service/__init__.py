@@ -1,7 +1,3 @@
 """The HTTP service. `service.app.create_app` makes the Flask app, and `service.server.serve` runs it."""
 
-from pathlib import Path
-
-import paceptron
-
-__path__.append(str(Path(paceptron.__file__).parent / "released" / "service"))
+import paceptron  # noqa: F401  # Importing it makes this package's released module paths importable.

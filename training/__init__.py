@@ -1,7 +1,3 @@
 """The two shipped models, and the paper's experiments."""
 
-from pathlib import Path
-
-import paceptron
-
-__path__.append(str(Path(paceptron.__file__).parent / "released" / "training"))
+import paceptron  # noqa: F401  # Importing it makes this package's released module paths importable.

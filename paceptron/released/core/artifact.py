@@ -1,1 +1,0 @@
-from paceptron.store.artifact import *  # noqa: F403

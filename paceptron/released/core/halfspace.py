@@ -1,1 +1,0 @@
-from paceptron.scorers.perceptron import *  # noqa: F403  # noqa: F403

@@ -1,1 +1,0 @@
-from paceptron.store.publishing import *  # noqa: F403

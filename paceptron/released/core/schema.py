@@ -1,1 +1,0 @@
-from paceptron.model.schema import *  # noqa: F403

@@ -1,1 +1,0 @@
-from paceptron.model.answers import *  # noqa: F403

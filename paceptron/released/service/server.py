@@ -1,1 +1,0 @@
-from service.server import *  # noqa: F403

@@ -1,1 +1,0 @@
-from paceptron.guarantees.bounds import *  # noqa: F403

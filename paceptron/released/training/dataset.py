@@ -1,1 +1,0 @@
-from paceptron.model.rows import *  # noqa: F403

@@ -1,1 +1,0 @@
-from paceptron.learning.table import *  # noqa: F403

@@ -1,1 +1,0 @@
-from paceptron.learning.recipe import *  # noqa: F403

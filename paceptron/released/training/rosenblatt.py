@@ -1,1 +1,0 @@
-from paceptron.learning.theory import *  # noqa: F403

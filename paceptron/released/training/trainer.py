@@ -1,1 +1,0 @@
-from paceptron.learning.trainer import *  # noqa: F403
