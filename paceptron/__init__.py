@@ -21,6 +21,7 @@ from paceptron.errors import (
     Unsupported,
 )
 from paceptron.released import finder as _finder
+from paceptron.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from paceptron.jobs.certify import certify
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     from paceptron.model import Answers, Model
     from paceptron.store import load
 
-__version__ = "1.2.0"
 __all__ = [
     "Answers",
     "InvalidInput",

@@ -5,13 +5,13 @@ Either mistake makes a bound false. So where the table does not say which, a pro
 """
 
 from dataclasses import dataclass, replace
-from itertools import compress
 
 import numpy as np
 
 from paceptron.arrays import Floats, Indices, Mask
 from paceptron.errors import listed, quoted
 from paceptron.guarantees.bounds import ASSUMPTIONS
+from paceptron.guarantees.outcomes import classes_of
 from paceptron.model import Model
 from paceptron.model.cells import case_id
 from paceptron.model.fitted import Overlap, earlier_equals, row_hashes
@@ -158,11 +158,12 @@ class FreshRows:
 
 
 def fresh_rows(model: Model, rows: Dataset) -> FreshRows:
-    cases, overlap = independence_of(rows), model.overlap(rows.X, rows.labels, rows.ids)
+    y = classes_of(model, rows.labels)
+    cases, overlap = independence_of(rows), model.overlap(rows.X, y, rows.ids)
     warnings = [*rows.warnings, *cases.notes]
     if not (cases.distinct.all() or overlap.fitted.any() or overlap.doubtful.any()):
         # Copies of fitted rows can hide them from the test, so the rows are also tried without their copies.
-        once = model.overlap(rows.X[cases.distinct], list(compress(rows.labels, cases.distinct)))
+        once = model.overlap(rows.X[cases.distinct], y[cases.distinct])
         overlap = replace(overlap, doubtful=cases.distinct.copy())
         overlap.doubtful[cases.distinct] = once.fitted | once.doubtful
     if (fitted := overlap.fitted).any():

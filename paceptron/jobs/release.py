@@ -8,7 +8,7 @@ from paceptron.arrays import Indices
 from paceptron.errors import StoreError, UnknownModel
 from paceptron.guarantees.bounds import least_risk
 from paceptron.guarantees.gate import MARGIN, PairedComparison
-from paceptron.guarantees.outcomes import scored, wrong
+from paceptron.guarantees.outcomes import classes_of, scored, wrong
 from paceptron.model import Model
 from paceptron.model.rows import Dataset, coded
 from paceptron.scorers import BLOCK_CELLS
@@ -82,7 +82,7 @@ def _compared(new: Model, old: Model, data: Dataset, rows: Indices) -> HeldOutCo
     blocks = [coded(old.schema, data.schema.names, list(map(data.values, part.tolist()))) for part in parts]
     as_old, fair = map(np.concatenate, zip(*blocks, strict=True))
     labels, ids = np.array(data.labels)[rows], data.ids and [data.ids[row] for row in rows.tolist()]
-    fair &= ~old.overlap(as_old, labels.tolist(), ids).perhaps
+    fair &= ~old.overlap(as_old, classes_of(old, labels.tolist()), ids).perhaps
     fair[fair] = old.can_score(as_old[fair])
     if not fair.any():
         return None

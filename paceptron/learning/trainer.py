@@ -8,7 +8,6 @@ from typing import Any
 import joblib
 import numpy as np
 
-import paceptron
 from paceptron.arrays import Floats, Indices
 from paceptron.errors import listed
 from paceptron.guarantees.certify import HeldOut, certify, check_enough_rows
@@ -29,6 +28,7 @@ from paceptron.model.schema import Schema
 from paceptron.monitoring.reference import reference_for
 from paceptron.scorers import scores_in_blocks
 from paceptron.scorers.perceptron import Perceptron
+from paceptron.version import __version__
 
 __all__ = ["Options", "Trained", "certified", "fit", "train", "with_theory"]
 
@@ -115,7 +115,7 @@ def certified(name: str, learned: Learned, data: Dataset, sides: Split, options:
         warnings=[*warnings, *data.warnings],
         example=_example(schema, data.X[sides.train], data.y[sides.train]),
         seed=int(options.seed),
-        libraries={"paceptron": paceptron.__version__} | {n: version(n) for n in ("scikit-learn", "numpy")},
+        libraries={"paceptron": __version__} | {n: version(n) for n in ("scikit-learn", "numpy")},
     )
     model = Model(
         name, "", schema, learned.encoder, learned.scorer, certificate.rule, learned.envelope, report

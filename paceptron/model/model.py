@@ -1,13 +1,13 @@
 """A model, and the one way from any input to answers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from paceptron.arrays import Floats, Mask
+from paceptron.arrays import Floats, Indices, Mask
 from paceptron.model.answers import Answers, Envelope, by_class, warnings_by_row
 from paceptron.model.decision import Rule
 from paceptron.model.fitted import FittedRows, Ids, Overlap
@@ -120,13 +120,9 @@ class Model:
         """Whether `fitted_on` knows every fitted row. It does not for an imported model, or one from release 1.0."""
         return self.fitted is not None and self.report.n_train is not None
 
-    def overlap(self, X: Floats, labels: Sequence[str] | None = None, ids: Ids | None = None) -> Overlap:
-        """Which of these coded rows this version was fitted on, or may have been."""
-        if self.fitted is None:
-            return Overlap.none(len(X))
-        places = {str(label): index for index, label in enumerate(self.schema.classes)}
-        y = None if labels is None else np.array([places.get(label, -1) for label in labels])
-        return self.fitted.among(self.schema, X, y, ids)
+    def overlap(self, X: Floats, y: Indices | None = None, ids: Ids | None = None) -> Overlap:
+        """Which of these coded rows this version was fitted on, or may have been. `y` indexes its own classes."""
+        return self.fitted.among(self.schema, X, y, ids) if self.fitted else Overlap.none(len(X))
 
     def fitted_on(self, X: Floats) -> Mask:
         """Which of these coded rows this version is known, by their features alone, to have been fitted on."""

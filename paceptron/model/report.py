@@ -58,7 +58,9 @@ class Measurements:
     confusion_matrix: list[list[int]] = about("Held-out counts, a row to a true class.")
     precision: dict[str, float | None] = about("By class, on the held-out rows.")
     recall: dict[str, float | None] = about("By class, on the held-out rows.")
-    calibration_error: float = about("The mean gap between confidence and accuracy, on the held-out rows.")
+    calibration_error: float = about(
+        "The mean difference between confidence and accuracy, on the held-out rows."
+    )
     guarantee: Guarantee
     auc: float | None = about("The area under the ROC curve: the mean of each class against the rest.", None)
     balanced_accuracy: float | None = about("The mean of the classes' recalls.", None)

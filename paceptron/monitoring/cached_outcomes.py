@@ -167,10 +167,9 @@ def score_page(sql: Transaction, model: Model, page: int) -> Outcomes:
         readable[readable] = model.can_score(X[readable])
         if readable.any():
             labels = [str(record[0]) for record in compress(records, readable)]
-            overlap = model.overlap(
-                X[readable], labels, [stored[place][3] for place in places[readable].tolist()]
-            )
             found = scored(model, X[readable], labels)
+            ids = [stored[place][3] for place in places[readable].tolist()]
+            overlap = model.overlap(X[readable], found["label"], ids)
             found["use"][overlap.fitted] = FITTED_ON
             found["use"][overlap.doubtful] = DOUBTFUL
             outcomes[places[readable]] = found

@@ -72,5 +72,5 @@ class Driver(Protocol):
     def connect(self) -> Link: ...
 
 
-def _unavailable(words: str) -> Unavailable:
+def unavailable(words: str) -> Unavailable:
     return Unavailable(f"The monitoring database {words}.")

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from paceptron.errors import InvalidInput, PaceptronError
-from paceptron.monitoring.drivers import DiskFull, Link, Locked, Silent, Unavailable, _unavailable
+from paceptron.monitoring.drivers import DiskFull, Link, Locked, Silent, Unavailable, unavailable
 
 QUIET_SECONDS = 1.5  # After so long, a second connection asks a silent server whether it is at work.
 # After so long, a silent server that is not at work is given up.
@@ -120,7 +120,7 @@ class PostgreSQLLink:
             return Silent()
         match error.sqlstate:
             case None:
-                return _unavailable("cannot be reached: the connection was lost")
+                return unavailable("cannot be reached: the connection was lost")
             case "55P03":
                 return Locked()
             case "53100":
@@ -130,7 +130,7 @@ class PostgreSQLLink:
                     "An id has a character that the monitoring database's encoding cannot hold. "
                     "Send ids in that encoding's characters, or use a database whose encoding is UTF8."
                 )
-        return _unavailable(STATES.get(error.sqlstate, f"failed (SQLSTATE {error.sqlstate})"))
+        return unavailable(STATES.get(error.sqlstate, f"failed (SQLSTATE {error.sqlstate})"))
 
     def close(self) -> None:
         self.connection.close()
@@ -169,4 +169,4 @@ class PostgreSQL:
         except failure as error:
             causes = (words for text, words in REFUSALS.items() if re.search(text, str(error)))
             cause = next(causes, "the server refused or dropped the connection. Its own log may say why")
-        raise _unavailable(f"cannot be reached: {cause}")
+        raise unavailable(f"cannot be reached: {cause}")

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from paceptron.errors import PaceptronError
-from paceptron.monitoring.drivers import DiskFull, Link, Locked, Unavailable, _unavailable
+from paceptron.monitoring.drivers import DiskFull, Link, Locked, Unavailable, unavailable
 
 RESERVE_BYTES = 8 * 2**20  # held in a file beside the database, since a delete needs space too
 # With less space, no write begins but a delete. Otherwise small writes would go on while feedback failed.
@@ -91,11 +91,11 @@ class SQLiteFiles:
         if kind == "SQLITE_FULL" or (is_of_disk and self.free_bytes() < OPENING_BYTES):
             return DiskFull()
         if kind == "SQLITE_IOERR_WRITE":
-            return _unavailable(
+            return unavailable(
                 "cannot be written: it is over a quota or a limit on size, or its disk is failing"
             )
         is_unwritable = kind.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY"))
-        return _unavailable(UNWRITABLE if is_unwritable else f"failed ({kind})")
+        return unavailable(UNWRITABLE if is_unwritable else f"failed ({kind})")
 
 
 class SQLiteLink:
@@ -131,7 +131,7 @@ class SQLiteLink:
 
     def check(self) -> None:
         if self._opened[0] is None or self._files.identities() != self._opened:
-            raise _unavailable(GONE)
+            raise unavailable(GONE)
 
     def begin(self, writing: bool, patience: float, freeing: bool) -> None:
         is_tight = writing and self._files.free_bytes() < RESERVE_BYTES
@@ -235,7 +235,7 @@ class SQLite:
                     self._require_closed(files)
                 return SQLiteLink(files, self._links)
         except OSError:
-            raise _unavailable(UNWRITABLE) from None
+            raise unavailable(UNWRITABLE) from None
         except self.error as error:
             raise files.failure(error) from None
 
@@ -252,4 +252,4 @@ class SQLite:
                 alone.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA schema_version")
             except sqlite3.Error as error:  # Any other trouble shows again on opening.
                 if isinstance(files.failure(error), Locked):
-                    raise _unavailable(GONE) from None
+                    raise unavailable(GONE) from None

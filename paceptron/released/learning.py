@@ -93,7 +93,7 @@ def _with_one_note(read: columns.Kept | columns.LeftOut) -> Kept | LeftOut:
     note = " ".join(note.text for note in read.notes)
     if isinstance(read, columns.LeftOut):
         return LeftOut(note, read.is_id)
-    return Kept(read.feature, read.values, read.gaps, note or None)
+    return Kept(read.feature, read.values, read.n_missing, note or None)
 
 
 def read_labels(name: str, cells: Sequence[str]) -> Labels:

@@ -5,6 +5,7 @@ from typing import Any
 from paceptron.arrays import Floats
 from paceptron.model.rows import only_valid
 from paceptron.model.schema import Schema
+from paceptron.readers import formats
 from paceptron.readers.records import Records
 from paceptron.released.finder import resolve
 
@@ -24,4 +25,7 @@ class RowReader:
 
 def require_keys(app: Any, keys: tuple[str, ...]) -> None:
     settings = resolve("service.settings:Settings")(api_keys=keys)
-    app.before_request(resolve("service.api.access:Keys")(settings).check)
+    resolve("service.api.access:require_keys")(app, resolve("service.runtime.keys:Keys")(settings))
+
+
+JSON_TYPES, XLSX = formats.JSON_BODY.media_types, formats.XLSX.media_types[0]

@@ -1,7 +1,7 @@
 """Release 1.0's signatures for reading tables. Where 1.1 added an argument to one, that is taken too."""
 
 from collections.abc import Callable, Container, Generator, Iterator, Sequence
-from typing import Any, cast
+from functools import partial
 
 from paceptron.arrays import Floats
 from paceptron.limits import Limits
@@ -9,6 +9,7 @@ from paceptron.model.rows import only_valid
 from paceptron.model.schema import Feature, Schema
 from paceptron.readers import text
 from paceptron.readers.files import AS_FOUND, ReadOptions, Source
+from paceptron.readers.formats import File, file_of, open_table
 from paceptron.readers.tables import header, numbers, reader, untyped
 from paceptron.readers.tables.header import Expected, Head
 from paceptron.readers.tables.untyped import Grid
@@ -16,19 +17,23 @@ from paceptron.readers.tables.untyped import Grid
 Recognises = Callable[[list[str]], bool]
 
 
-class Reader(reader.Reader):
-    source: Any  # Release 1.0's `read_labelled` takes a reader, where today's takes its file.
+class Reader(reader.TableInput):
+    file: File  # Release 1.0's `read_labelled` takes a reader, where today's takes its file.
 
     @classmethod
     def open(
-        cls, source: Any, schema: Schema, limits: Limits, *, reading: ReadOptions = AS_FOUND
+        cls, source: Source, schema: Schema, limits: Limits, *, reading: ReadOptions = AS_FOUND
     ) -> "Reader":
-        opened = cast(Reader, super().open(source, schema, limits, reading=reading))
-        opened.source = source
+        file = file_of(source, limits, reading)
+        opened = open_table(file, reader.expected_by(schema), partial(cls, schema))
+        opened.file = file
         return opened
 
+    def batches(self) -> Iterator[reader.Batch]:
+        return self.blocks()
+
     def sound_batches(self) -> Iterator[reader.Batch]:
-        return only_valid(self.batches())
+        return only_valid(self.blocks())
 
 
 class Notation(numbers.Notation):

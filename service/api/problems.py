@@ -20,7 +20,7 @@ from paceptron.errors import (
     quoted,
 )
 from paceptron.monitoring.drivers import Full, Unavailable
-from service.runtime.problems import PROBLEM, _text, problem_body
+from service.runtime.problems import PROBLEM, printable, problem_body
 from service.telemetry import log
 
 STATUS: dict[type[PaceptronError], int] = {
@@ -39,7 +39,7 @@ MAX_FRAMES = 20  # of a traceback, so that a log line fits in one write to a pip
 def _reply(status: int, detail: str, faults: Sequence[Fault] = ()) -> Response:
     if request.path == "/v2" or request.path.startswith("/v2/"):
         return Response(
-            orjson.dumps({"error": _text(detail)}),
+            orjson.dumps({"error": printable(detail)}),
             400 if status == 422 else status,
             mimetype="application/json",
         )

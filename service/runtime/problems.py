@@ -12,12 +12,13 @@ PROBLEM = "application/problem+json"
 TITLES = {413: "Content Too Large", 414: "URI Too Long", 422: "Unprocessable Content"}
 
 
-def _text(message: str) -> str:
+def printable(message: str) -> str:
     return message.encode(errors="replace").decode()  # a lone surrogate has no place in JSON
 
 
 def problem_body(status: int, detail: str, faults: Sequence[Fault] = ()) -> bytes:
     title = TITLES.get(status) or HTTPStatus(status).phrase
     return orjson.dumps(
-        {"title": title, "status": status, "detail": _text(detail)} | ({"errors": faults} if faults else {})
+        {"title": title, "status": status, "detail": printable(detail)}
+        | ({"errors": faults} if faults else {})
     )
