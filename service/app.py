@@ -2,7 +2,7 @@
 
 import os
 
-from flask import Flask, request
+from flask import Flask
 
 from paceptron.store import Store
 from service.api import access, describe, monitoring, predict, problems
@@ -48,7 +48,7 @@ def create_app(settings: Settings | None = None) -> Flask:
     @app.before_request
     def begin() -> None:
         watcher.start()
-        if refusal := request.environ.get(admission.REFUSAL):
+        if refusal := admission.refusal():
             raise refusal  # A refusal passes through Flask too, for its log line, its count and its CORS headers.
 
     app.wsgi_app = observed(app.wsgi_app, metrics)  # type: ignore[method-assign, assignment]

@@ -17,6 +17,7 @@ RESERVE_BYTES = 8 * 2**20  # held in a file beside the database, since a delete 
 # With less space, no write begins but a delete. Otherwise small writes would go on while feedback failed.
 MARGIN_BYTES = 4 * 2**20
 OPENING_BYTES = 2**17  # for the -shm file, without which nothing can even be read
+PIECE_BYTES = 2**16  # The reserve is written in pieces, or a worker would keep its size in memory.
 FOLDER_SECONDS = 5.0
 UNWRITABLE = "cannot be opened for writing: check its file and its folder"
 GONE = "had a file deleted or replaced while it was in use. Try again shortly"
@@ -77,7 +78,10 @@ class SQLiteFiles:
         missing = int(min(RESERVE_BYTES - _size(self.reserve), self.free_bytes() - leaving))
         if missing > 0:
             with suppress(OSError), self.reserve.open("ab") as file:
-                file.write(os.urandom(missing))  # Zeros take no space on a file system that compresses.
+                # Zeros take no space on a file system that compresses.
+                file.writelines(
+                    os.urandom(min(left, PIECE_BYTES)) for left in range(missing, 0, -PIECE_BYTES)
+                )
 
     def spend_reserve(self, size: int) -> None:
         with suppress(OSError):

@@ -192,6 +192,8 @@ def media_type(content_type: str) -> str:
 
 def is_json_body(content_type: str, content: bytes) -> bool:
     """Whether a request's body is one JSON document."""
+    if content_type == "application/json":  # as nearly every request has it
+        return True
     media = media_type(content_type)
     if media in VAGUE_TYPES:
         return content[:64].lstrip().startswith(b"{") and not _has_object_lines(content)

@@ -62,7 +62,7 @@ def _only_numbered(keys: Sequence[str], schema: Schema) -> bool:
 
 
 def by_keys(keys: Sequence[str], schema: Schema) -> KeyLayout:
-    if _only_numbered(keys, schema):
+    if keys == schema.names or _only_numbered(keys, schema):
         return in_order(schema)
     spare = schema.spare_columns
     keys = keys[: len(schema.features) + len(spare) + MAX_FAULTS + 1]  # Any more could only add faults.

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from paceptron.errors import TooLarge
@@ -61,10 +62,11 @@ class Answerer:
             self._watcher.traffic.add(tally)
 
 
-def is_light(model: Model, rows: float, probabilities: bool, explain: bool) -> bool:
-    """Whether so many rows can be read and answered on the event loop without holding others up."""
+@lru_cache(32)
+def most_light_rows(model: Model, probabilities: bool, explain: bool) -> float:
+    """How many rows of a warm model can be read and answered on the event loop without holding others up."""
     reading = MICROSECONDS_TO_READ_A_VALUE * len(model.schema.features)
-    return rows * (reading + model.cost(probabilities=probabilities, explain=explain)) <= LOOP_MICROSECONDS
+    return LOOP_MICROSECONDS / (reading + model.cost(probabilities=probabilities, explain=explain))
 
 
 def _numbers_bytes(names: Iterable[object]) -> int:
@@ -103,7 +105,7 @@ class Sizing:
         if rows > 1:
             self._check_limits(rows)
             admit_reply(rows * self._row_bytes)
-            if not is_light(self._model, rows, self._probabilities, self._explain):
+            if rows > most_light_rows(self._model, self._probabilities, self._explain):
                 # The request may not have been placed as heavy, as when a user has mounted the app under a prefix.
                 admit_heavy()
 

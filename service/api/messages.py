@@ -24,12 +24,13 @@ from paceptron.readers.json import Strict, load
 
 CODINGS = ("gzip", "x-gzip", "deflate")
 MULTIPART = "multipart/form-data"
+YES = {"true", "True", "1"}
 
 
 def _switch(description: str) -> fields.Boolean:
     return fields.Boolean(
         load_default=False,
-        truthy={"true", "True", "1"},
+        truthy=YES,
         falsy={"false", "False", "0"},
         error_messages={"invalid": "expected true or false"},
         metadata={"description": description},

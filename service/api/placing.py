@@ -11,7 +11,8 @@ import numpy as np
 
 from paceptron.model import Model
 from paceptron.readers.formats import is_json_body
-from service.api.answering import is_light
+from service.api.answering import most_light_rows
+from service.api.messages import YES
 from service.runtime.executors import Executor
 from service.runtime.keys import Keys
 from service.runtime.registry import Registry
@@ -19,11 +20,12 @@ from service.runtime.registry import Registry
 LOOP_BYTES = 256 * 1024  # the largest body that is decoded on the loop
 SMALL_BYTES = 4096  # a body of one row, or of a few
 FEW_INPUTS = 100  # marshmallow takes a few milliseconds over so many tensors
+PAGES = ("", "docs", "static")  # which need no key
 # The executor of each route that needs no model, by the first part of its path.
 EXECUTORS = {
     "health": Executor.LOOP,
     **dict.fromkeys(["feedback", "monitor", "evaluate"], Executor.DATABASE),
-    **dict.fromkeys(["", "docs", "static", "model-info", "openapi.json", "metrics"], Executor.DESCRIBING),
+    **dict.fromkeys([*PAGES, "model-info", "openapi.json", "metrics"], Executor.DESCRIBING),
 }
 _OF_A_MODEL = re.compile(r"/predict/([^/]+)|/v2/models/([^/]+)(?:/versions/([^/]+))?(/infer|/config|/ready)?")
 _OTHERS_OF_OURS = re.compile(
@@ -40,25 +42,18 @@ class Placer:
         self._registry, self._keys = registry, keys
 
     def __call__(self, environ: WSGIEnvironment, body: bytes) -> Executor:
-        executor = self._by_cost(environ, body)
-        # A request with no key must not take a place in a queue that callers who have one need.
-        return (
-            executor
-            if executor in (Executor.LOOP, Executor.OWN) or self._may_queue(environ)
-            else Executor.LOOP
-        )
-
-    def _may_queue(self, environ: WSGIEnvironment) -> bool:
-        return self._keys.admit(environ) or environ["PATH_INFO"].split("/")[1] in ("", "docs", "static")
-
-    def _by_cost(self, environ: WSGIEnvironment, body: bytes) -> Executor:
         path: str = environ["PATH_INFO"]
         if route := _OF_A_MODEL.fullmatch(path):
-            return self._for_a_model(environ, body, *route.groups())
-        if not _OTHERS_OF_OURS.fullmatch(path):
+            executor = self._for_a_model(environ, body, *route.groups())
+        elif _OTHERS_OF_OURS.fullmatch(path):
+            needs_store = path == "/v2/repository/index" and self._registry.is_stale
+            executor = EXECUTORS.get(path.split("/")[1], Executor.LOADING if needs_store else Executor.LOOP)
+        else:
             return Executor.OWN
-        needs_store = path == "/v2/repository/index" and self._registry.is_stale
-        return EXECUTORS.get(path.split("/")[1], Executor.LOADING if needs_store else Executor.LOOP)
+        # A request with no key must not take a place in a queue that callers who have one need.
+        if executor is Executor.LOOP or path.split("/")[1] in PAGES or self._keys.admit(environ):
+            return executor
+        return Executor.LOOP
 
     def _for_a_model(
         self,
@@ -69,28 +64,31 @@ class Placer:
         version: str | None,
         action: str,
     ) -> Executor:
-        is_packed = environ.get("HTTP_CONTENT_ENCODING", "identity") != "identity"
-        if body and (len(body) > LOOP_BYTES or is_packed):
+        """`name` is that of a /predict route. The arguments after it are the parts of a /v2 route."""
+        if body and (
+            len(body) > LOOP_BYTES
+            or environ.get("HTTP_CONTENT_ENCODING", "identity") != "identity"
+            or (name and not is_json_body(environ.get("CONTENT_TYPE", ""), body))
+        ):
             return Executor.HEAVY
-        if body and name and not is_json_body(environ.get("CONTENT_TYPE", ""), body):
-            return Executor.HEAVY
-
-        query = dict(parse_qsl(environ["QUERY_STRING"])) if name and environ["QUERY_STRING"] else {}
-        model = self._registry.at_hand(name or v2_name, query.get("version", version))
+        explain = probabilities = False
+        if name and environ["QUERY_STRING"]:
+            query = dict(parse_qsl(environ["QUERY_STRING"]))
+            version, explain, probabilities = (
+                query.get("version"),
+                query.get("explain") in YES,
+                query.get("probabilities") in YES,
+            )
+        model = self._registry.at_hand(name or v2_name, version)
         if model is None:
             if not self._registry.is_stale and (name or v2_name) not in self._registry.names():
                 return Executor.LOOP  # for its 404
             return Executor.HEAVY if len(body) > SMALL_BYTES else Executor.LOADING
         if name:
-            explain, probabilities = (
-                query.get(key) in ("true", "True", "1") for key in ("explain", "probabilities")
-            )
-            # An escape in JSON can spell the key `image` in other ways.
-            may_be_picture = model.schema.takes_pictures and (b'"image"' in body or b"\\u006" in body)
-            light = not may_be_picture and is_light(model, _most_rows(body), probabilities, explain)
+            is_light = _is_light_prediction(model, body, most_light_rows(model, probabilities, explain))
         else:
-            light = action != "/infer" or _is_light_inference(model, environ, body)
-        return Executor.LOOP if light else Executor.HEAVY
+            is_light = action != "/infer" or _is_light_inference(model, environ, body)
+        return Executor.LOOP if is_light else Executor.HEAVY
 
 
 def _count(text: bytes, marks: bytes) -> int:
@@ -99,9 +97,15 @@ def _count(text: bytes, marks: bytes) -> int:
     return sum(int(np.count_nonzero(np.frombuffer(text, np.uint8) == mark)) for mark in marks)
 
 
-def _most_rows(json: bytes) -> int:
-    """At most how many rows some JSON holds: each opens a list or an object, and so does whatever holds them."""
-    return max(1, _count(json, b"[{") - 1)
+def _is_light_prediction(model: Model, json: bytes, most_rows: float) -> bool:
+    """Whether a JSON body is cheap enough for the event loop, judged without parsing it.
+
+    Each row opens a list or an object, and so does whatever holds the rows.
+    """
+    # An escape in JSON can spell the key `image` in other ways.
+    if model.schema.takes_pictures and (b'"image"' in json or b"\\u006" in json):
+        return False
+    return len(json) <= 3 * most_rows or max(1, _count(json, b"[{") - 1) <= most_rows
 
 
 def _is_light_inference(model: Model, environ: WSGIEnvironment, body: bytes) -> bool:
@@ -116,6 +120,5 @@ def _is_light_inference(model: Model, environ: WSGIEnvironment, body: bytes) -> 
     values = _count(head, b",") + (len(body) - len(head)) / value_bytes
     by_column = tensors > 1 or model.schema.nullable_columns  # which may leave out any number of the features
     rows = values / (max(tensors, 1) if by_column else len(model.schema.features))
-    return _count(head, b"{") <= 2 * FEW_INPUTS and is_light(
-        model, max(rows, 1), b"predict_proba" in head, False
-    )
+    is_few = max(rows, 1) <= most_light_rows(model, b"predict_proba" in head, False)
+    return is_few and _count(head, b"{") <= 2 * FEW_INPUTS

@@ -102,6 +102,12 @@ def _run(job: Callable[[], Result], running: _Running) -> Result:
         _running.reset(token)
 
 
+def refusal() -> type[Exception] | None:
+    """The error to answer this request with, if it was not admitted."""
+    running = _running.get()
+    return running.environ.get(REFUSAL) if running else None
+
+
 def is_served() -> bool:
     """Whether this code is running in a request under `paceptron serve`."""
     return _running.get() is not None
