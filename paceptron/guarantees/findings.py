@@ -69,7 +69,10 @@ class Findings:
                 by_class[label] = ClassFindings(
                     one.rows, one.failures, one.limits, one.promise.limit, one.broken
                 )
-            elif promised := model.report.guarantee.recall:
+            else:
+                promised = model.report.guarantee.recall
+                assert one.promise.kind == "recall", "a new kind of promise needs its findings here"
+                assert promised
                 hits = one.rows - one.failures
                 recall = RecallFindings(
                     label, one.rows, hits, [1 - high, 1 - low], promised.at_least, one.broken

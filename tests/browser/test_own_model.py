@@ -129,3 +129,11 @@ def test_the_reference_shows_the_description_as_text(visit, odd_server):
     page = visit(f"{odd_server.url}/docs")
     page.get_by_text("Predict with odd", exact=True).click()
     expect(page.locator(".opblock-description").first).to_contain_text(TARGET)
+
+
+def test_the_page_opens_on_a_users_model_and_marks_the_shipped_ones(visit, odd_server):
+    page = visit(odd_server.url)
+    models = page.locator("label:has(input[name=model])")
+    expect(models.last).to_have_text("tumor (example)")
+    expect(models.first).not_to_contain_text("example")
+    expect(models.first.locator("input")).to_be_checked()

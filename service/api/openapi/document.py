@@ -147,7 +147,9 @@ def request_shape(row: Json, takes_pictures: bool, most_rows: int) -> Json:
 
 UPLOAD = _object({"file": FILE}, ["file"])
 TABLE_FILES = {"multipart/form-data": {"schema": UPLOAD}} | {
-    format.media_types[0]: {"schema": FILE} for format in (formats.XLSX, formats.PARQUET)
+    format.media_types[0]: {"schema": FILE}
+    for format in formats.FORMATS
+    if format.media_types and not format.rows and format is not formats.TEXT
 }
 
 
