@@ -164,8 +164,9 @@ def fresh_rows(model: Model, rows: Dataset) -> FreshRows:
     if not (cases.distinct.all() or overlap.fitted.any() or overlap.doubtful.any()):
         # Copies of fitted rows can hide them from the test, so the rows are also tried without their copies.
         once = model.overlap(rows.X[cases.distinct], y[cases.distinct])
-        overlap = replace(overlap, doubtful=cases.distinct.copy())
-        overlap.doubtful[cases.distinct] = once.fitted | once.doubtful
+        doubtful = np.zeros_like(cases.distinct)
+        doubtful[cases.distinct] = once.fitted | once.doubtful
+        overlap = replace(overlap, doubtful=doubtful)
     if (fitted := overlap.fitted).any():
         warnings.append(
             f"Version {model.version} was fitted on {fitted.sum():,} of these {len(fitted):,} rows. "

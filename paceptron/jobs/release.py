@@ -78,7 +78,7 @@ def release(
 
 def _compared(new: Model, old: Model, data: Dataset, rows: Indices) -> HeldOutComparison | None:
     """Both versions on those `rows` that the old one can answer and was not fitted on. None if there are none."""
-    parts = np.array_split(rows, 1 + data.X[rows].size // BLOCK_CELLS)
+    parts = np.array_split(rows, 1 + len(rows) * data.X.shape[1] // BLOCK_CELLS)
     blocks = [coded(old.schema, data.schema.names, list(map(data.values, part.tolist()))) for part in parts]
     as_old, fair = map(np.concatenate, zip(*blocks, strict=True))
     labels, ids = np.array(data.labels)[rows], data.ids and [data.ids[row] for row in rows.tolist()]
@@ -86,9 +86,7 @@ def _compared(new: Model, old: Model, data: Dataset, rows: Indices) -> HeldOutCo
     fair[fair] = old.can_score(as_old[fair])
     if not fair.any():
         return None
-    of_new, of_old = (
-        scored(new, data.X[rows[fair]], labels[fair].tolist()),
-        scored(old, as_old[fair], labels[fair].tolist()),
-    )
+    fair_labels = labels[fair].tolist()
+    of_new, of_old = scored(new, data.X[rows[fair]], fair_labels), scored(old, as_old[fair], fair_labels)
     accuracies = (float(1 - wrong(outcomes).mean()) for outcomes in (of_old, of_new))
     return HeldOutComparison(PairedComparison.of(of_new, of_old), *accuracies)

@@ -102,7 +102,7 @@ class Model:
         A bad row raises `InvalidInput` when its block is reached, so a caller that must answer all rows
         or none holds the answers back until the end.
         """
-        given = rows if isinstance(rows, Input) else self._input(rows)
+        given = self._input(rows)
         cells = EXPLAINED_BLOCK_CELLS if explain else BLOCK_CELLS
         for block in given.valid_blocks(max(1, cells // self._width)):
             yield block, given.finish(self._answer_block(block, probabilities, explain))
@@ -144,9 +144,11 @@ class Model:
 
     def _input(self, rows: object) -> Input:
         """The rows as an `Input`. This one import against the layers lets `predict` take a path or a DataFrame."""
+        if isinstance(rows, Input):
+            return rows
         from paceptron.readers.formats import as_input
 
-        return rows if isinstance(rows, Input) else as_input(rows, self.schema)
+        return as_input(rows, self.schema)
 
     @cached_property
     def _width(self) -> int:

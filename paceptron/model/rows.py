@@ -142,7 +142,7 @@ def coded(schema: Schema, names: Sequence[str], rows: Sequence[Sequence[Value]])
 
     A feature that the rows lack is unknown, which is not the same as missing, so then none of them can be read.
     """
-    places = {column: found[0] for column, found in schema.positions(names).items() if len(found) == 1}
+    places = schema.sole_positions(names)
     if len(places) < len(schema.features):
         return np.zeros((len(rows), len(schema.features))), np.zeros(len(rows), bool)
     values = list(zip(*rows, strict=True))

@@ -262,6 +262,10 @@ class Schema:
                 found.setdefault(column, []).append(place)
         return found
 
+    def sole_positions(self, names: Iterable[str]) -> dict[int, int]:
+        """As `positions`, for the features that exactly one of the names spells."""
+        return {column: places[0] for column, places in self.positions(names).items() if len(places) == 1}
+
     @cached_property
     def _range(self) -> tuple[Floats, Floats]:
         return np.array([f.minimum for f in self.features], float), np.array(

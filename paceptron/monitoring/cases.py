@@ -85,8 +85,7 @@ def _places(names: tuple[str, ...], old_names: tuple[str, ...], schema: Schema |
     exact = list(map(_places_by_name(names).get, old_names))
     if schema is None or None not in exact:
         return exact
-    found = schema.positions(old_names)
-    spelt = {places[0]: column for column, places in found.items() if len(places) == 1}
+    spelt = {place: column for column, place in schema.sole_positions(old_names).items()}
     return [spelt.get(at) if place is None else place for at, place in enumerate(exact)]
 
 

@@ -86,13 +86,14 @@ class LabelledCases:
 
 def add(database: Database, model: str, cases: Cases, max_cases: int) -> Receipt:
     """Store all the cases or none. New ones make one block, and a corrected one keeps its place."""
+    spelt = {case: spellings(case) for case in cases.ids}
+    wanted = list({spelling for possible in spelt.values() for spelling in possible})
     with database.writing() as sql:
         labelled = LabelledCases.locked(sql, model)
-        wanted = list({spelling for case in cases.ids for spelling in spellings(case)})
         found, names = list(_find(sql, model, wanted, "page, layout, record")), cache(partial(names_of, sql))
         pages = {case: page for case, page, _, _ in found}
         before = {case: Stored(tuple(names(layout)), record) for case, _, layout, record in found}
-        after, corrected, replaced = _applied(cases, before)
+        after, corrected, replaced = _applied(cases, spelt, before)
         new = {case: stored for case, stored in after.items() if case not in before}
         changed = {case: after[case] for case, stored in before.items() if after[case] != stored}
         if new and labelled.cases + len(new) > max_cases:
@@ -114,12 +115,14 @@ def add(database: Database, model: str, cases: Cases, max_cases: int) -> Receipt
     return Receipt(len(new), corrected, len(cases.ids) - len(new) - corrected, replaced)
 
 
-def _applied(cases: Cases, before: dict[str, Stored]) -> tuple[dict[str, Stored], int, int]:
+def _applied(
+    cases: Cases, spelt: dict[str, list[str]], before: dict[str, Stored]
+) -> tuple[dict[str, Stored], int, int]:
     """The stored cases after the request's, how many those corrected, and how many of these had other features."""
     after, corrected, replaced = dict(before), 0, 0
     sent: dict[str, list[bytes]] = {}
     for given, record in zip(cases.ids, cases.records, strict=True):
-        case = next((spelling for spelling in spellings(given) if spelling in before), case_id(given))
+        case = next((spelling for spelling in spelt[given] if spelling in before), case_id(given))
         sent.setdefault(case, []).append(record)
     for case, (*earlier, record) in sent.items():
         stored, old = Stored(cases.names, record), before.get(case)
@@ -288,8 +291,9 @@ def csv_parts(database: Database, model: Model) -> Iterator[str]:
 
 def _as_spelt_by(model: Model, names: Sequence[str]) -> list[str]:
     """The names as the model spells them, except where two would then share a feature's column."""
-    found = model.schema.positions(names)
-    spelt = {places[0]: model.schema.names[column] for column, places in found.items() if len(places) == 1}
+    spelt = {
+        place: model.schema.names[column] for column, place in model.schema.sole_positions(names).items()
+    }
     return [spelt.get(place, name) for place, name in enumerate(names)]
 
 

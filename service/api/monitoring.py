@@ -125,7 +125,8 @@ def routes(registry: Registry, watcher: Watcher, settings: Settings) -> Blueprin
         receipt = labelled_cases.add(database, name, Cases.of(data), settings.max_cases)
         log.line_of(request.environ).update(model=name, rows=len(data.y))
         counts = {"added": receipt.added, "corrected": receipt.corrected, "repeated": receipt.repeated}
-        remarks = {"notes": [*data.notes, *receipt.warnings()], "warnings": receipt.warnings()}
+        warnings = receipt.warnings()
+        remarks = {"notes": [*data.notes, *warnings], "warnings": warnings}
         return json_reply({"model": name, **counts} | {key: said for key, said in remarks.items() if said})
 
     @blueprint.delete("/feedback/<name>")
