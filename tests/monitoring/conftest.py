@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -7,6 +9,9 @@ import paceptron
 from paceptron.monitoring.database import Database
 from tests.monitoring import postgres
 from tests.monitoring.clouds import clouds
+from tests.server import ROOT
+
+IN_A_NAMESPACE = ["unshare", "--map-root-user", "--mount"]
 
 
 @pytest.fixture(scope="session")
@@ -49,3 +54,33 @@ def store(trained_store, tmp_path):
 @pytest.fixture(scope="session")
 def model(trained_store):
     return paceptron.load("clouds", models=trained_store)
+
+
+@pytest.fixture
+def disk(tmp_path):
+    """A file system of 30 MiB. None for a user who may mount one only in a user namespace."""
+    folder = tmp_path / "disk"
+    folder.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=30m", "tmpfs", folder]
+    if succeeds(mount):
+        yield folder
+        subprocess.run(["umount", "--lazy", folder], check=True)
+    elif succeeds([*IN_A_NAMESPACE, *mount]):
+        yield None
+    else:
+        pytest.skip("this system lets this user mount no small file system, even in a user namespace")
+
+
+def succeeds(command):
+    return shutil.which(command[0]) and subprocess.run(command, capture_output=True).returncode == 0
+
+
+def pytest_pyfunc_call(pyfuncitem):
+    """Runs a test whose `disk` is None in a user namespace, where it gets a real one."""
+    if pyfuncitem.funcargs.get("disk", True) is not None:
+        return None
+    folder = pyfuncitem.funcargs["tmp_path"] / "inside"
+    command = [*IN_A_NAMESPACE, sys.executable, "-m", "pytest", "--basetemp", folder, pyfuncitem.nodeid]
+    run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=600)
+    assert run.returncode == 0, run.stdout + run.stderr
+    return True
