@@ -30,6 +30,7 @@ class Source:
     known_numbers: Sequence[float] = ()  # where its numbers are an encoder's categories
     missing_marker: Any = np.nan  # the value that stands for a missing category in the model
     as_objects: bool = False  # whether the model saw it with the dtype `object`
+    as_category: bool = False  # or with pandas' dtype `category`, of its `codes` or else its `known_numbers`
 
     def code(self, category: object) -> int:
         """The matrix entry for a category, which is added if it is new."""
@@ -83,6 +84,7 @@ class Column:
     source: Source | None = None  # while the column is still as the user sends it
     # What an imputer replaces in a text column, and with what. The encoder that follows applies it.
     fill: tuple[Any, Any] | None = None
+    is_sparse: bool = False  # whether the model has it in a sparse matrix, whose zeros XGBoost takes as missing
 
 
 def source_columns(sources: Sequence[Source]) -> list[Column]:
