@@ -3,7 +3,7 @@
 import copy
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ import onnx
 from skl2onnx import convert_sklearn
 from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType
 from skl2onnx.common.exceptions import MissingConverter, MissingShapeCalculator
+from sklearn.base import OneToOneFeatureMixin
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import (
     ExtraTreesClassifier,
@@ -33,7 +35,7 @@ from sklearn.tree import DecisionTreeClassifier
 from paceptron.errors import PaceptronError, Unsupported, quoted
 from paceptron.learning.graphs import trees
 from paceptron.learning.graphs.builder import DOUBLE, FLOAT, ML, OPSETS, Builder
-from paceptron.learning.importing import encoders
+from paceptron.learning.importing import boosters, encoders
 from paceptron.learning.importing.draft import (
     Column,
     Draft,
@@ -58,8 +60,50 @@ EQUIVALENTS = [
 ]
 
 
+def inputs_of(estimator: Any) -> tuple[list[str] | None, int | None]:
+    """The names of the columns that the estimator takes, and their number. Either is None if it does not say."""
+    with suppress(Exception):  # an attribute of the user's object may raise anything
+        for part in _readers(estimator):
+            if width := getattr(part, "n_features_in_", None):
+                names = list(map(str, getattr(part, "feature_names_in_", ())))
+                made_up = [f"Column_{index}" for index in range(width)]  # by LightGBM, for an array
+                return names if names and names != made_up else None, int(width)
+    return None, None
+
+
+def _readers(estimator: Any) -> Iterator[Any]:
+    """The estimator, and then those of its parts that get the same columns."""
+    yield estimator
+    if isinstance(estimator, Pipeline):
+        for _, step in estimator.steps:
+            yield from _readers(step)
+            if not _keeps_columns(step):
+                break
+    elif isinstance(estimator, FeatureUnion):
+        for _, branch in estimator.transformer_list:
+            yield from _readers(branch)
+    elif isinstance(estimator, CalibratedClassifierCV):
+        yield from _readers(estimator.calibrated_classifiers_[0].estimator)
+    elif type(estimator).__module__.startswith("sklearn."):  # a user's own wrapper may change the columns
+        for name in "best_estimator_", "estimators_", "estimator_", "estimator":
+            if (inner := getattr(estimator, name, None)) is not None:
+                yield from _readers(inner[0] if isinstance(inner, list) else inner)
+                break
+
+
+def _keeps_columns(step: Any) -> bool:
+    if isinstance(step, FunctionTransformer):
+        return step.func is None or isinstance(step.func, np.ufunc)
+    return step is None or isinstance(step, str | OneToOneFeatureMixin) or hasattr(step, "fit_resample")
+
+
 def draft_of_estimator(estimator: Any) -> Draft:
-    graph, sources = Builder(), [Source() for _ in range(estimator.n_features_in_)]
+    _, width = inputs_of(estimator)
+    if width is None:
+        first = [part for part in _readers(estimator) if not isinstance(part, str | None)][-1]
+        with _naming("", first):
+            raise NotImplementedError("it does not say which columns of a table it takes")
+    graph, sources = Builder(), [Source() for _ in range(width)]
     with warnings.catch_warnings(action="ignore"):  # any warnings are about our trial rows, not the user's
         outputs = _classify(graph, "", estimator, source_columns(sources))
     return Draft(graph, sources, outputs, list(estimator.classes_))
@@ -76,8 +120,8 @@ def _naming(name: str, step: Any) -> Iterator[None]:
         cause = str(error).partition("\n")[0][:300].rstrip(".") or type(error).__name__
         subject = f"The step {quoted(name)} ({kind})" if name else f"The {kind}"
         raise Unsupported(
-            f"{subject} cannot be converted: {cause}. "
-            "Fit the model without it, or convert the model yourself and import the .onnx file."
+            f"{subject} cannot be converted: {cause}.",
+            advice="Import it with {runtime} python, which runs the model as it is.",
         ) from error
 
 
@@ -106,8 +150,8 @@ def _classify(graph: Builder, name: str, step: Any, columns: Sequence[Column]) -
                 ]
                 columns = encoders.encoded(graph, step._preprocessor["encoder"], texts) + numbers
             return Outputs(trees.boosted_probabilities(graph, joined(graph, columns), step))
-        if type(step).__module__.startswith(BOOSTERS):
-            raise NotImplementedError("it is not scikit-learn's, and onnxmltools is what converts it")
+        if boosters.is_booster(step):
+            return boosters.boosted(graph, step, columns)
         return classified(graph, step, columns)
 
 
