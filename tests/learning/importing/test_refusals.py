@@ -12,6 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from paceptron import PaceptronError
 from tests.learning.customers import customers
+from tests.server import ROOT
 
 ROWS, LABELS = customers(200, 0)
 AGES = ROWS[["Age (years)"]]
@@ -46,7 +47,7 @@ def contrary(share):
         (lambda: LogisticRegression().fit(AGES.set_axis(["height"], axis=1), LABELS), "height"),
         (lambda: LogisticRegression().fit(AGES, LABELS == "no"), "classes are 'False'"),
         (lambda: "absent.joblib", "Cannot read absent.joblib"),
-        (lambda: "model.csv", r"\.joblib, \.pkl or \.onnx"),
+        (lambda: ROOT / "README.md", "does not load as any of them"),
     ],
 )
 def test_a_model_that_cannot_come_in(bring_in, tmp_path, make, words):
