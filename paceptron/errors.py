@@ -48,6 +48,10 @@ class StoreError(PaceptronError):
     """A stored model is missing, damaged or too new, or cannot be written."""
 
 
+class NotLoadable(StoreError):
+    """A stored Python model is whole, but may not or cannot run here."""
+
+
 class SettingError(PaceptronError):
     """A setting or an option has a value that cannot be used."""
 
@@ -93,6 +97,12 @@ def quoted(text: object) -> str:
     """A user's text, made short and printable for a message."""
     text = str(text)
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def first_line(error: BaseException) -> str:
+    """An error of a library's or of the user's code, made short for a message."""
+    line = str(error).strip().partition("\n")[0][:300]
+    return f"{type(error).__name__}: {line}"
 
 
 def listed(names: Sequence[object], most: int = 8, total: int = 0) -> str:

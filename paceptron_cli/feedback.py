@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
     from paceptron.store import Store
     from paceptron_cli.files import whole_output
 
-    model, database = Store.open(args.models).load(args.name), existing_database()
+    model, database = Store.open(args.models).read(args.name), existing_database()
     if args.output:
         with whole_output(args.output, database.files) as write:
             for part in labelled_cases.csv_parts(database, model):

@@ -1,7 +1,7 @@
 """Certify a classifier that you fitted yourself, and serve it like any other model.
 
-A .joblib or .pkl file is unpickled, which runs whatever code it holds: import only a file that you trust.
-The model is stored as an ONNX graph, so the service never unpickles it. An .onnx file is taken as it is.
+A saved model is unpickled, which runs whatever code it holds: import only a file that you trust.
+By default it is stored as an ONNX graph, so the service runs none of its code.
 """
 
 import argparse
@@ -23,7 +23,13 @@ EXAMPLE = "paceptron import churn model.joblib --data held_out.csv --target chur
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", help="lower-case letters, digits, - and _")
-    parser.add_argument("file", type=Path, metavar="MODEL_FILE", help=".joblib, .pkl or .onnx")
+    parser.add_argument(
+        "files",
+        nargs="+",
+        type=Path,
+        metavar="MODEL_FILE",
+        help="a saved model, the parts of a pipeline in order, or a function as app.py:predict",
+    )
     parser.add_argument(
         "--data",
         type=Path,
@@ -40,7 +46,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="COLUMN",
-        help="a column to pass over, for a model that has no column names; may be repeated",
+        help="a column to pass over, for a function or a model with no column names; may be repeated",
+    )
+    parser.add_argument(
+        "--runtime",
+        choices=["graph", "python"],
+        default="graph",
+        help="python runs any model as it is, where PACEPTRON_ALLOW_PYTHON=true (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--text",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="a column of free text, for a Python model; may be repeated",
+    )
+    parser.add_argument(
+        "--calibrate",
+        action="store_true",
+        help="fit a temperature, in place of the model's own probabilities",
     )
     add_labels(parser)
     add_expect_missing(parser)
@@ -55,6 +79,9 @@ def run(args: argparse.Namespace) -> None:
         args,
         "models",
         "stage",
+        "runtime",
+        "text",
+        "calibrate",
         "group",
         "ignore",
         "expect_missing",
@@ -64,4 +91,4 @@ def run(args: argparse.Namespace) -> None:
         "label",
         *READING,
     )
-    print_release(imported(args.name, args.file, args.data, args.target, **options))
+    print_release(imported(args.name, args.files, args.data, args.target, **options))

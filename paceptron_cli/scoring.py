@@ -11,7 +11,7 @@ from paceptron.errors import PaceptronError, counted, listed
 from paceptron.limits import OFFLINE
 from paceptron.model import Model
 from paceptron.model.answers import Record
-from paceptron.model.rows import Block, Input
+from paceptron.model.rows import Block, Input, Matrix
 from paceptron.readers.files import ReadOptions
 from paceptron.readers.formats import file_input, file_of
 from paceptron.scorers.graph import NO_SCORE
@@ -70,7 +70,7 @@ class Job:
             yield [self._refusal]
         elif self.is_picture:
             try:
-                yield from self._answered(self._input)
+                yield from self._answered(self._model, self._input)
             except PaceptronError as error:
                 yield [self._refused(error)]
         else:
@@ -78,10 +78,10 @@ class Job:
                 if self._wishes.keep_going:
                     yield from map(self._with_errors, self._input.blocks(BLOCK_ROWS))
                 else:
-                    yield from self._answered(self._input)
+                    yield from self._answered(self._model, self._input)
 
-    def _answered(self, rows: object) -> Iterator[list[Record]]:
-        for _, answers in self._model.answer(rows, probabilities=self._wishes.probabilities):
+    def _answered(self, model: Model, rows: object) -> Iterator[list[Record]]:
+        for _, answers in model.answer(rows, probabilities=self._wishes.probabilities):
             yield answers.records()
 
     def _refused(self, error: PaceptronError) -> Record:
@@ -96,10 +96,11 @@ class Job:
             for row, faults in groupby(block.faults, lambda fault: fault.row)
         }
         valid = np.delete(np.arange(len(block.X)), list(errors))
-        scored = self._model.can_score(block.X[valid])
+        model = self._model.with_texts(block.texts)
+        scored = model.can_score(block.X[valid])
         errors |= {row: f"row {block.first_row + row}: {NO_SCORE}" for row in valid[~scored].tolist()}
         answerable = block.X[valid[scored]]
-        answers = chain.from_iterable(self._answered(answerable) if len(answerable) else ())
+        answers = chain.from_iterable(self._answered(model, Matrix(answerable)) if len(answerable) else ())
         records: list[Record] = [
             {"error": errors[row]} if row in errors else next(answers) for row in range(len(block.X))
         ]

@@ -19,7 +19,13 @@ CLASSES_LISTED = 3
 def print_release(release: "Release", assumptions: bool = True) -> None:
     model, report = release.model, release.model.report
     state = "is the candidate" if release.staged else "is live"
-    lines = [*_scores(report), *_promises(report.guarantee), *_method(report), *_against_previous(release)]
+    lines = [
+        *_before_the_scores(report),
+        *_scores(report),
+        *_promises(report.guarantee),
+        *_method(report),
+        *_against_previous(release),
+    ]
     lines += [f"warning: {with_flags(warning)}" for warning in _warnings(report)]
     if release.previous and release.previous.is_shipped and not (model.is_shipped or release.staged):
         lines.append(f"warning: this is served in place of the shipped {model.name}.")
@@ -41,6 +47,12 @@ def print_assumptions(assumptions: list[str]) -> None:
 def models_flag(folder: object) -> str:
     """What a suggested command needs in order to find the same store."""
     return "" if str(folder) == "models" else f" --models {shlex.quote(str(folder))}"
+
+
+def _before_the_scores(report: "Report") -> Iterator[str]:
+    if report.n_train is None:
+        yield "assumed              that the model was not fitted or tuned on these rows, or nothing below is true"
+    yield from (f"warning: {with_flags(sign)}" for sign in report.suspicions)
 
 
 def _scores(report: "Report") -> Iterator[str]:
@@ -71,6 +83,9 @@ def _method(report: "Report") -> Iterator[str]:
         probabilities = "" if moved is None else f", and probabilities by at most {moved:.2g}"
         differing = f"{conversion.different_predictions} of {conversion.rows} predictions differ"
         yield f"conversion           {differing}{probabilities}"
+    if report.requirements is not None:
+        pins = " ".join(f"{package}=={version}" for package, version in report.requirements.items())
+        yield f"to serve it          PACEPTRON_ALLOW_PYTHON=true, Python {report.python}, and {pins}"
     if report.training_iterations is not None:
         yield f"training iterations  {report.training_iterations}"
     if baseline := report.baseline:
@@ -101,10 +116,11 @@ def _warnings(report: "Report") -> Iterator[str]:
     guarantee = report.guarantee
     if (
         guarantee.recall is None
+        and not report.suspicions
         and report.test_score <= max(map(sum, report.confusion_matrix)) / report.n_test
     ):
         yield "always answering with the largest class would score as well."
-    yield from report.warnings
+    yield from (warning for warning in report.warnings if warning not in report.suspicions)
     if short := sorted(guarantee.unsupported.items(), key=lambda item: -item[1].held_out_rows):
         classes = [
             f"{quoted(label)} {guarantee.epsilon[label]:.3f} ({shortfall.held_out_rows} rows)"

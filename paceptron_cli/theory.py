@@ -62,7 +62,7 @@ def _stored(args: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
     """The theory that training stored, with a note, since a model does not keep the rows to work it out again."""
     from paceptron.store import Store
 
-    figures = Store.open(args.models).load(args.name).report.theory
+    figures = Store.open(args.models).read(args.name).report.theory
     if figures is None:
         raise SettingError(
             f"{args.name} was imported, so it has no stored theory. Add --data FILE --target COLUMN."

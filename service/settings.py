@@ -63,6 +63,7 @@ class Settings:
             raise SettingError(f"{name}{came} {cause}. Correct it or unset it.") from None
         for keys in "api_keys", "feedback_keys":
             values[keys] = values.get(keys, ()) + values.pop(f"{keys}_file", ())
+        values.pop("allow_python", None)  # The library reads it, wherever a model is loaded.
         return cls(**values)
 
 
@@ -115,6 +116,7 @@ class _Environment(Schema):
     max_waiting = _whole(1)
     max_waiting_bytes = _whole(1)
     max_unread_bytes = _whole(1)
+    allow_python = fields.String(validate=validate.Regexp("(?i)(true|false)$", error="must be true or false"))
 
     def on_bind_field(self, field_name: str, field_obj: fields.Field[Any]) -> None:
         field_obj.data_key = PREFIX + field_name.upper()

@@ -23,7 +23,7 @@ from paceptron.guarantees.bounds import (
 from paceptron.guarantees.independence import Sample
 from paceptron.guarantees.outcomes import outcomes_of, wrong
 from paceptron.guarantees.promises import Promises, Recall
-from paceptron.model.decision import Rule, log_softmax, top_class
+from paceptron.model.decision import Rule, top_class
 from paceptron.model.report import Guarantee, Measurements, RecallPromise, Shortfall
 from paceptron.model.schema import Label
 
@@ -54,9 +54,10 @@ class Certificate:
 
 def certify(held_out: HeldOut, temperature: float, promises: Promises) -> Certificate:
     """The rule to serve, and what it promises. The figures are of the sample that gives the highest risk bound."""
-    log_p, y = log_softmax(held_out.scores / temperature), held_out.y
+    rule = Rule(np.array(temperature), np.zeros(len(held_out.classes)))
+    log_p, plain, y = rule.log_probabilities(held_out.scores), rule.unfavoured(held_out.scores), held_out.y
     thresholds, epsilons = _thresholds(held_out, log_p, promises)
-    rule = Rule(np.array(temperature), thresholds - ROUNDING)
+    rule = replace(rule, thresholds=thresholds - ROUNDING)
     independent = [sample.rows for sample in held_out.samples if sample.independent]
     if recall := promises.recall:
         for rows in independent:
@@ -66,7 +67,10 @@ def certify(held_out: HeldOut, temperature: float, promises: Promises) -> Certif
 
     outcomes = outcomes_of(rule, held_out.scores, y)
     counted = [sample.worst_case(wrong(outcomes)) for sample in held_out.samples]
-    bounds = [_risk_bound(log_p[rows], y[rows], outcomes["predicted"][rows], promises) for rows in counted]
+    bounds = [
+        _risk_bound(log_p[rows], y[rows], outcomes["predicted"][rows], plain[rows], promises)
+        for rows in counted
+    ]
     rows = counted[int(np.argmax(bounds))]
     log_p, y, outcomes = log_p[rows], y[rows], outcomes[rows]
     predicted = outcomes["predicted"]
@@ -123,11 +127,11 @@ def _thresholds(held_out: HeldOut, log_p: Floats, promises: Promises) -> tuple[F
     return thresholds, epsilons
 
 
-def _risk_bound(log_p: Floats, y: Indices, predicted: Indices, promises: Promises) -> float:
+def _risk_bound(log_p: Floats, y: Indices, predicted: Indices, plain: Indices, promises: Promises) -> float:
     bound = risk_bound(int(np.count_nonzero(predicted != y)), len(y), promises.delta)
     if promises.recall is None:
         return bound
-    return max(bound, favoured_risk_bound(promises.recall, log_p, y, predicted, promises.delta))
+    return max(bound, favoured_risk_bound(promises.recall, log_p, y, predicted, promises.delta, plain))
 
 
 def _recall_promise(
@@ -182,10 +186,13 @@ def trigger(recall: Recall, log_p: Floats, y: Indices, delta: float) -> float:
     return set_threshold(log_p[y == recall.index, recall.index], 1 - recall.share, delta)[0]
 
 
-def favoured_risk_bound(recall: Recall, log_p: Floats, y: Indices, predicted: Indices, delta: float) -> float:
+def favoured_risk_bound(
+    recall: Recall, log_p: Floats, y: Indices, predicted: Indices, delta: float, plain: Indices | None = None
+) -> float:
     """A bound on the risk of a rule whose trigger was set on these same rows, and is no higher than `trigger`.
 
-    The risk is `share * misses + (1 - share) * others`, and delta is divided between those three.
+    The risk is `share * misses + (1 - share) * others`, and delta is divided between those three. `plain` are the
+    predictions without the trigger, by default the likeliest classes.
     """
     own = y == recall.index
     n_own, n_others = int(own.sum()), int((~own).sum())
@@ -194,7 +201,8 @@ def favoured_risk_bound(recall: Recall, log_p: Floats, y: Indices, predicted: In
     # A missed row lies below the trigger, which is an order statistic. The plain rule, which was fixed
     # before these rows were seen, misses it too.
     below = max(0, misses_allowed(n_own, 1 - recall.share, delta))
-    missed_plainly = int(np.count_nonzero(top_class(log_p[own]) != recall.index))
+    plain = top_class(log_p) if plain is None else plain
+    missed_plainly = int(np.count_nonzero(plain[own] != recall.index))
     misses = risk_bound(min(below, missed_plainly), n_own, delta / 8)
     shares = least_risk(n_own, len(y), delta / 8), risk_bound(n_own, len(y), delta / 8)
     return max(share * misses + (1 - share) * others for share in shares)

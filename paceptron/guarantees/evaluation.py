@@ -45,6 +45,7 @@ def measure(model: Model, fresh: FreshRows, delta: float) -> tuple[dict[str, Any
     Shares are of all rows. The bounds are of those that count, and never below what all rows show.
     """
     data, classes = fresh.data, fresh.data.schema.classes  # the model's, and then any that it lacks
+    model = model.with_texts(data.texts)
     scores, y = model.scores(data.X), classes_of(model, data.labels)
     outcomes = outcomes_of(model.rule, scores, y)
     errors, matrix = wrong(outcomes), figures.confusion_matrix(data.y, outcomes["predicted"], len(classes))

@@ -20,6 +20,10 @@ from paceptron.model.rows import Dataset
 # With fewer distinct rows than this, their counts may share a factor by chance.
 MIN_ROWS_TO_SEE_COPIES = 20
 
+NOT_FITTED_ON = (
+    "The model was not fitted or tuned on any of the rows that it was certified on. Only its owner can know that. "
+    "If it was, every bound is false."
+)
 PICTURES = "Nothing is promised for other writers than those of the held-out rows, or for any picture."
 BY_GROUP = (
     "The groups are independent draws, and one random row of each counts. The promises are for a random row of a "
@@ -202,8 +206,8 @@ def fresh_samples(cases: Independence, overlap: Overlap) -> list[Sample]:
     return samples
 
 
-def assumptions_of(data: Dataset) -> list[str]:
-    assumptions = list(ASSUMPTIONS)
+def assumptions_of(data: Dataset, is_imported: bool = False) -> list[str]:
+    assumptions = [NOT_FITTED_ON, *ASSUMPTIONS] if is_imported else list(ASSUMPTIONS)
     if data.schema.takes_pictures:
         assumptions.append(PICTURES)
     if data.groups is not None:

@@ -55,11 +55,11 @@ def recertify(
             advice="Give {data} only rows that it never saw.",
         )
     held_out = HeldOut(
-        old.scores(rows.X),
+        old.with_texts(rows.texts).scores(rows.X),
         rows.y,
         old.schema.classes,
         samples,
-        assumptions=assumptions_of(rows),
+        assumptions=assumptions_of(rows, is_imported=old.report.n_train is None),
         caveats=repeated_ids(rows, old.report.group),
     )
     certificate = certificate_for(held_out, float(old.rule.temperature), promises)
@@ -80,7 +80,8 @@ def recertify(
         warnings=warnings,
     )
     model = replace(old, rule=certificate.rule, report=report)
-    model = replace(model, reference=reference_for(model, None, [rows.X[s.rows] for s in samples], delta))
+    reference = reference_for(model.with_texts(rows.texts), None, [rows.X[s.rows] for s in samples], delta)
+    model = replace(model, reference=reference)
     estimator = artifact.estimator_in(source.locate(name, old.version))
     return release(open_for_release(name, models), model, estimator, rows, samples[0].rows, stage)
 

@@ -1,33 +1,22 @@
 """Importing as a whole job: from a fitted classifier and rows that it never saw, to a stored version."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import onnx
-from sklearn.pipeline import Pipeline
 
-from paceptron.arrays import Floats
-from paceptron.errors import PaceptronError, Unreadable, Unsupported
+from paceptron.errors import PaceptronError, SettingError, quoted
 from paceptron.guarantees.promises import RecallOption, parse_recall
 from paceptron.jobs.release import Release, open_for_release, release
 from paceptron.jobs.train import ColumnNames, as_list
 from paceptron.learning import trainer
 from paceptron.learning.calibration import fit_envelope, fit_temperature
-from paceptron.learning.importing.draft import Draft
-from paceptron.learning.importing.held_out import Heading, HeldOutTable, ordinary_row, tightened
-from paceptron.learning.importing.onnx_files import columns_of_inputs, draft_of_onnx, read_onnx
-from paceptron.learning.importing.originals import (
-    Original,
-    check_classifier,
-    refuse_training_rows,
-    suspicions,
-    unpickled,
-)
-from paceptron.learning.importing.pipelines import draft_of_estimator
-from paceptron.learning.importing.scores import scoring_graph
+from paceptron.learning.importing import own_code, saved
+from paceptron.learning.importing.adopting import ALGORITHM as ALGORITHM
+from paceptron.learning.importing.adopting import as_graph, as_python
+from paceptron.learning.importing.held_out import HeldOutTable
+from paceptron.learning.importing.scores import OWN_PROBABILITY_FLOOR, PROBABILITY_FLOOR
 from paceptron.learning.learner import Learned
 from paceptron.learning.missing import expecting_missing
 from paceptron.learning.options import Options
@@ -40,21 +29,21 @@ from paceptron.readers.files import ReadOptions
 from paceptron.readers.formats import Data
 from paceptron.readers.labelled import LabelOption
 from paceptron.scorers import Scorer, scores_in_blocks
-from paceptron.scorers.graph import Graph
-from paceptron.scorers.shapley import background_of
+from paceptron.scorers.python import with_texts
 from paceptron.store import Folder, check_name
 
-ALGORITHM = "imported"
-# This share of an imported model's held-out rows, up to this many, calibrates it. The others give its bounds.
+RUNTIMES = ("graph", "python")
+# This share of an imported model's held-out rows, up to this many, sets its envelope, its bins for
+# drift and any temperature. The others give its bounds.
 CALIBRATION_SHARE, MOST_CALIBRATION_ROWS = 0.3, 2000
 
 
 def import_model(name: str, estimator: Any, data: Data, target: str | int, **options: Any) -> Model:
     """Certify a fitted classifier on rows that it never saw, store it, and make it live.
 
-    `estimator` is a scikit-learn classifier or pipeline, an ONNX model, or the path of a .joblib, .pkl or
-    .onnx file. Loading a pickle runs whatever code it holds, so give only a file that you trust.
-    The keywords are the flags of `paceptron import`, such as `models`, `stage` and `recall`.
+    `estimator` is a classifier, a pipeline, a booster, an ONNX model or a function, or a file that holds one, or
+    a list of a pipeline's parts. Loading a pickle runs whatever code it holds, so give only a file that you trust.
+    The keywords are the flags of `paceptron import`, such as `runtime`, `models`, `stage` and `recall`.
     """
     return imported(name, estimator, data, target, **options).model
 
@@ -65,6 +54,9 @@ def imported(
     data: Data,
     target: str | int,
     *,
+    runtime: str = "graph",
+    calibrate: bool = False,
+    text: ColumnNames = (),
     group: str | int | None = None,
     ignore: str | Sequence[str] = (),
     label: LabelOption = (),
@@ -74,7 +66,10 @@ def imported(
     **options: Any,
 ) -> Release:
     check_name(name)
-    estimator, caveat = _loaded(estimator)
+    if runtime not in RUNTIMES:
+        raise SettingError(f"Expected graph or python, got {quoted(runtime)}.", advice="Correct {runtime}.")
+    if text and runtime != "python":
+        raise SettingError("A graph takes no free text.", advice="Give {text} only with {runtime} python.")
     rows = HeldOutTable(
         data,
         str(target),
@@ -83,76 +78,28 @@ def imported(
         label,
         ReadOptions(encoding, sheet, decimal),
     )
-    if isinstance(estimator, onnx.ModelProto):
-        return adopt(name, *_from_onnx(estimator, rows), **options)
-    try:
-        scorer, method, dataset = _from_estimator(estimator, rows)
-    except PaceptronError as error:
-        error.args = (f"{error.args[0]} {caveat}".strip(),)
-        raise
-    if caveat:
-        dataset = _warned(dataset, [caveat])
-    return adopt(name, scorer, method, dataset, estimator=trainer.pickled(estimator), **options)
-
-
-def _loaded(estimator: Any) -> tuple[Any, str]:
-    """The estimator or ONNX model, loaded if a path was given, and any caveat about its pickle."""
-    if isinstance(estimator, onnx.ModelProto):
-        return read_onnx(estimator.SerializeToString()), ""
-    if not isinstance(estimator, str | os.PathLike):
-        return estimator, ""
-    path = Path(estimator)
-    if path.suffix.lower() in (".joblib", ".pkl", ".pickle"):
-        return unpickled(path)
-    if path.suffix.lower() != ".onnx":  # so that no file is unpickled by mistake
-        raise Unsupported(f"Expected a model in a .joblib, .pkl or .onnx file, got {path}.")
-    try:
-        return read_onnx(path.read_bytes()), ""
-    except OSError as error:
-        raise Unreadable(f"Cannot read {path}: {error.strerror}.") from None
-
-
-def _from_estimator(estimator: Any, rows: HeldOutTable) -> tuple[Graph, Method, Dataset]:
-    check_classifier(estimator)
-    draft = draft_of_estimator(estimator)
-    heading = rows.heading(getattr(estimator, "feature_names_in_", None), estimator.n_features_in_)
-    original = Original(estimator, draft)
-    scorer, data = _scorer(draft, rows, heading, original)
-    refuse_training_rows(estimator, data.X)
-    conversion = original.compared_with(data.X, scorer.scores(data.X))
-    model = getattr(estimator, "best_estimator_", estimator)
-    kind = type(model[-1] if isinstance(model, Pipeline) else model).__name__
-    return scorer, Method(algorithm=ALGORITHM, recipe=f"imported {kind}", conversion=conversion), data
-
-
-def _from_onnx(model: onnx.ModelProto, rows: HeldOutTable) -> tuple[Graph, Method, Dataset]:
-    heading = rows.heading(*columns_of_inputs(model))
-    scorer, data = _scorer(draft_of_onnx(model, heading.cells), rows, heading, None)
-    return scorer, Method(algorithm=ALGORITHM, recipe="imported ONNX graph"), data
-
-
-def _scorer(
-    draft: Draft, rows: HeldOutTable, heading: Heading, original: Original | None
-) -> tuple[Graph, Dataset]:
-    """The finished graph, and the rows under a schema that takes only what the graph can answer."""
-    data = rows.read(heading.schema(draft))
-    graph = scoring_graph(draft, data.X)
-    trial = Graph(graph, ordinary_row(data)[None])
-
-    def ask(X: Floats) -> None:
-        trial.scores(X)
-        if original:
-            original.ask("predict", X)
-
-    data = tightened(data, ask)
-    if any(data.schema.faults(data.X)):
-        rows.read(data.schema)  # Reading again raises the error, with the rows numbered as in the file.
-    data = _warned(data, suspicions(trial.scores(data.X), data.y))
-    return Graph(graph, background_of(data.X, seed=0)), replace(data, notes=(*heading.notes(), *data.notes))
-
-
-def _warned(data: Dataset, warnings: list[str]) -> Dataset:
-    return replace(data, notes=(*data.notes, *warnings), warnings=(*data.warnings, *warnings))
+    floor = PROBABILITY_FLOOR if calibrate else OWN_PROBABILITY_FLOOR
+    with own_code.on_path(*saved.folders_of(estimator)):
+        given, pickled = saved.load(estimator), None
+        try:
+            if runtime == "python":
+                adopted = as_python(given, rows, floor, as_list(text))
+            else:
+                adopted = as_graph(given, rows, floor)
+                pickled = None if isinstance(given.model, onnx.ModelProto) else trainer.pickled(given.model)
+        except PaceptronError as error:
+            error.args = (f"{error.args[0]} {given.caveat}".strip(),)
+            raise
+    return adopt(
+        name,
+        adopted.scorer,
+        adopted.method,
+        adopted.data.warned([given.caveat] if given.caveat else []),
+        estimator=pickled,
+        calibrate=calibrate or not adopted.has_probabilities,
+        caveats=adopted.caveats,
+        **options,
+    )
 
 
 def adopt(
@@ -169,6 +116,8 @@ def adopt(
     seed: int = 0,
     estimator: bytes | None = None,
     expect_missing: ColumnNames = (),
+    calibrate: bool = True,
+    caveats: Sequence[str] = (),
 ) -> Release:
     """Certify and store a scorer that was fitted elsewhere. `data` are rows that it never saw."""
     data = expecting_missing(data, as_list(expect_missing), is_fitted=True)
@@ -177,7 +126,10 @@ def adopt(
     store, sides = open_for_release(name, models), split(data, options)
     X, y = data.X[sides.train], data.y[sides.train]
     encoder = fit_scaling(data.schema, X, every_category=True).encoder
-    temperature = fit_temperature(scores_in_blocks(scorer, X, len(encoder.column)), y, len(y))
-    learned = Learned(scorer, temperature, encoder, fit_envelope(encoder(X)), method, None)
+    temperature = 1.0
+    if calibrate:
+        scores = scores_in_blocks(with_texts(scorer, data.texts), X, len(encoder.column))
+        temperature = fit_temperature(scores[:, : len(data.schema.classes)], y, len(y))
+    learned = Learned(scorer, temperature, encoder, fit_envelope(encoder(X)), method, None, caveats=caveats)
     model = trainer.certified(name, learned, data, sides, options)
     return release(store, model, estimator, data, sides.counted, stage)

@@ -95,7 +95,8 @@ def _on_table(
     for model in candidate, live:
         schema = replace(model.schema, classes=classes, class_aliases=dict(aliases))
         readings.append(read_fresh_rows(model, data, target, schema=schema, **reading))
-        outcomes.append(scored(model, readings[-1].data.X, readings[-1].data.labels))
+        rows = readings[-1].data
+        outcomes.append(scored(model.with_texts(rows.texts), rows.X, rows.labels))
     one, other = readings
     samples = [
         sample for sample in fresh_samples(one.cases, one.overlap | other.overlap) if sample.independent
@@ -103,10 +104,10 @@ def _on_table(
     counted = [sample.worst_case(fails=wrong(outcomes[0]) & ~wrong(outcomes[1])) for sample in samples]
     comparisons = [
         replace(
-            PairedComparison.of(outcomes[0][rows], outcomes[1][rows]),
+            PairedComparison.of(outcomes[0][places], outcomes[1][places]),
             is_worst_case=sample.doubtful is not None,
         )
-        for sample, rows in zip(samples, counted, strict=True)
+        for sample, places in zip(samples, counted, strict=True)
     ]
     warnings = [*one.warnings, *other.warnings]
     if one.data.groups is None and (columns := one.data.repeated_id_columns):

@@ -1,16 +1,17 @@
 """Storing a new version, and measuring it against the one that was live."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from paceptron.arrays import Indices
-from paceptron.errors import StoreError, UnknownModel
+from paceptron.errors import NotLoadable, StoreError, UnknownModel
 from paceptron.guarantees.bounds import least_risk
 from paceptron.guarantees.gate import MARGIN, PairedComparison
 from paceptron.guarantees.outcomes import classes_of, scored, wrong
 from paceptron.model import Model
-from paceptron.model.rows import Dataset, coded
+from paceptron.model.rows import Dataset, coded, texts_in
 from paceptron.scorers import BLOCK_CELLS
 from paceptron.store import Folder, Store, artifact, check_name, publishing
 
@@ -65,21 +66,31 @@ def release(
 ) -> Release:
     """Store the model, as the candidate if `stage`. `held_out` are its independent held-out rows in `data`."""
     try:
-        previous = store.load(model.name)
+        previous = store.read(model.name)
     except (UnknownModel, StoreError):  # a damaged version is no reason to keep a new one out
         previous = None
-    side_by_side = _compared(model, previous, data, held_out) if previous else None
+    side_by_side = None
+    with suppress(NotLoadable):
+        side_by_side = _compared(model, previous, data, held_out) if previous else None
     if stage and previous and previous.version == artifact.pack(model, None)[0]:
         # The live version cannot be a candidate to replace itself.
         return Release(previous, store, False, previous, side_by_side)
     version = publishing.publish(store, model, estimator, as_candidate=stage)
-    return Release(store.load(model.name, version), store, stage, previous, side_by_side)
+    stored = store.read(model.name, version)
+    if model.runtime == "python":  # whoever has just run its code needs no setting to go on doing so
+        stored = replace(stored, scorer=model.scorer)
+    return Release(stored, store, stage, previous, side_by_side)
 
 
 def _compared(new: Model, old: Model, data: Dataset, rows: Indices) -> HeldOutComparison | None:
     """Both versions on those `rows` that the old one can answer and was not fitted on. None if there are none."""
     parts = np.array_split(rows, 1 + len(rows) * data.X.shape[1] // BLOCK_CELLS)
-    blocks = [coded(old.schema, data.schema.names, list(map(data.values, part.tolist()))) for part in parts]
+    blocks, texts = [], dict[float, str]()
+    for part in parts:
+        values = list(map(data.values, part.tolist()))
+        blocks.append(coded(old.schema, data.schema.names, values))
+        texts |= texts_in(old.schema, data.schema.names, values)
+    new, old = new.with_texts(data.texts), old.with_texts(texts)
     as_old, fair = map(np.concatenate, zip(*blocks, strict=True))
     labels, ids = np.array(data.labels)[rows], data.ids and [data.ids[row] for row in rows.tolist()]
     fair &= ~old.overlap(as_old, classes_of(old, labels.tolist()), ids).perhaps

@@ -44,6 +44,7 @@ class Learned:
     estimator: Pipeline | None  # the same scorer, for scikit-learn
     unlearned: Sequence[int] = ()  # the classes that had no training row
     baseline: tuple[Scorer, int] | None = None  # the classic perceptron, and its passes
+    caveats: Sequence[str] = ()  # signs that an imported scorer was fitted on the held-out rows
 
 
 def accuracy(scorer: Scorer, X: Floats, y: Indices) -> float:

@@ -29,7 +29,7 @@ def spelled_out(schema: Schema, X: Floats) -> NDArray[Any]:
     rows = X.astype(object)
     for column in schema.category_columns:
         names = np.array([*schema.features[column].categories, None], dtype=object)
-        rows[:, column] = names[np.nan_to_num(X[:, column], nan=-1).astype(int)]
+        rows[:, column] = names[np.nan_to_num(X[:, column], nan=-1).clip(-1).astype(int)]
     return rows
 
 

@@ -28,6 +28,7 @@ from paceptron.model.schema import Schema
 from paceptron.monitoring.reference import reference_for
 from paceptron.scorers import scores_in_blocks
 from paceptron.scorers.perceptron import Perceptron
+from paceptron.scorers.python import with_texts
 from paceptron.version import __version__
 
 __all__ = ["Options", "Trained", "certified", "fit", "train", "with_theory"]
@@ -78,17 +79,20 @@ def fit(data: Dataset, sides: Split, recipe: Recipe | None, options: Options, pr
 def certified(name: str, learned: Learned, data: Dataset, sides: Split, options: Options) -> Model:
     """A scorer with the promises that the held-out rows support. Training and importing both end here."""
     schema, unlearned = data.schema, learned.unlearned
-    doubts = repeated_ids(data)
+    doubts = [*learned.caveats, *repeated_ids(data)]
     if data.times is None and not options.last_file_held_out and learned.method.n_train is not None:
         doubts += dates_mixed(data)
-    scores = scores_in_blocks(learned.scorer, data.X[sides.test], len(learned.encoder.column))
+    texts = data.texts
+    scores = scores_in_blocks(
+        with_texts(learned.scorer, texts), data.X[sides.test], len(learned.encoder.column)
+    )
     held_out = HeldOut(
         scores,
         data.y[sides.test],
         schema.classes,
         sides.samples,
         unlearned,
-        assumptions_of(data),
+        assumptions_of(data, is_imported=learned.method.n_train is None),
         doubts,
     )
     certificate = certify(held_out, learned.temperature, options.promises)
@@ -111,8 +115,8 @@ def certified(name: str, learned: Learned, data: Dataset, sides: Split, options:
         group=data.group_column,
         trained_at=now(),
         baseline=baseline,
-        notes=list(dict.fromkeys([*data.notes, *sides.notes, *warnings])),
-        warnings=[*warnings, *data.warnings],
+        notes=list(dict.fromkeys([*learned.method.suspicions, *data.notes, *sides.notes, *warnings])),
+        warnings=[*learned.method.suspicions, *warnings, *data.warnings],
         example=_example(schema, data.X[sides.train], data.y[sides.train]),
         seed=int(options.seed),
         libraries={"paceptron": __version__} | {n: version(n) for n in ("scikit-learn", "numpy")},
@@ -123,10 +127,11 @@ def certified(name: str, learned: Learned, data: Dataset, sides: Split, options:
     X, y = data.X[sides.train], data.y[sides.train]
     ids = data.ids and [data.ids[row] for row in sides.train.tolist()]
     readings = [sample for sample in sides.cases.samples(np.ones(len(data.y), bool)) if sample.independent]
+    samples = [data.X[sides.test[sample.rows]] for sample in sides.samples]
     return replace(
         model,
         fitted=FittedRows.of(schema, X, y, ids, data.X[readings[-1].rows], doubtful=len(readings) > 1),
-        reference=reference_for(model, X, [data.X[sides.test[s.rows]] for s in sides.samples], options.delta),
+        reference=reference_for(model.with_texts(texts), X, samples, options.delta),
     )
 
 

@@ -113,7 +113,9 @@ def warnings_by_row(
             (row, SCALED if ink else EMPTY) for row, ink in enumerate(X.max(axis=1).tolist()) if ink <= 1
         ]
     if unseen is not None:
-        others += _by_feature(schema.names, unseen, "unseen_category", UNSEEN_CATEGORY)
+        others += _by_feature(
+            schema.names, unseen & schema.warns_if_unseen, "unseen_category", UNSEEN_CATEGORY
+        )
     if schema.nullable_columns:
         others += _by_feature(
             schema.names, np.isnan(X) & schema.warns_if_missing, "missing_value", MISSING_VALUE

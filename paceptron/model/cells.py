@@ -8,6 +8,7 @@ import unicodedata
 
 # What stands for no value. `None` and `-` can be categories, so they count in columns of numbers only.
 MISSING_TEXT = frozenset(["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "\\N", "?"])
+MISSING_TO_PANDAS = MISSING_TEXT - {"\\N", "?"}  # a model that was fitted through pandas saw these as text
 MISSING_NUMBER = MISSING_TEXT | {"None", "none", "na", "NAN", "Null", "n.a.", "-", "--", "\N{EN DASH}", "."}
 
 TRUTHS = {"true": 1.0, "false": 0.0}

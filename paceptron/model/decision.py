@@ -60,13 +60,21 @@ class Rule:
     favoured: Indices = field(default_factory=lambda: np.empty(0, np.intp))
     trigger: Floats = field(default_factory=lambda: np.empty(0))
 
+    def logits(self, scores: Floats) -> Floats:
+        """The scores without the column in which a scorer may give its own decision."""
+        return scores[:, : len(self.thresholds)]
+
     def log_probabilities(self, scores: Floats) -> Floats:
         # numpy reduces across a few classes far faster when each class's scores lie together.
-        return log_softmax(np.asfortranarray(scores) / self.temperature)
+        return log_softmax(np.asfortranarray(self.logits(scores)) / self.temperature)
+
+    def unfavoured(self, scores: Floats) -> Indices:
+        """Each row's class where none is favoured: the scorer's own decision if it gives one, or else the likeliest."""
+        return scores[:, -1].astype(np.intp) if scores.shape[1] > len(self.thresholds) else top_class(scores)
 
     def predicted(self, scores: Floats) -> Indices:
         """Each row's prediction, as an index into the classes."""
-        predicted = top_class(scores)
+        predicted = self.unfavoured(scores)
         for favoured, trigger in zip(self.favoured, self.trigger, strict=True):
             predicted[self.log_probabilities(scores)[:, favoured] >= trigger] = favoured
         return predicted
@@ -78,7 +86,7 @@ class Rule:
         return members
 
     def decide(self, scores: Floats, classes: tuple[Label, ...]) -> Decisions:
-        if len(scores) == 1 and not len(self.favoured):
+        if scores.shape == (1, len(classes)) and not len(self.favoured):
             return self._decide_one(scores.tolist()[0], classes)
         log_p, predicted = self.log_probabilities(scores), self.predicted(scores)
         members = self.members(log_p, predicted)

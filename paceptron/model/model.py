@@ -1,7 +1,7 @@
 """A model, and the one way from any input to answers."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,8 +15,10 @@ from paceptron.model.reference import Reference
 from paceptron.model.report import Info, Report
 from paceptron.model.rows import Block, Input
 from paceptron.model.schema import Schema
-from paceptron.scorers import BLOCK_CELLS, Scorer, rows_taken, scores_in_blocks
+from paceptron.scorers import BLOCK_CELLS, Scorer, Texts, rows_taken, scores_in_blocks
+from paceptron.scorers.graph import Graph
 from paceptron.scorers.perceptron import Encoder, Halfspace, Perceptron
+from paceptron.scorers.python import Python, with_texts
 
 # An explanation holds each number as a Python object under its name, which takes far more memory.
 EXPLAINED_BLOCK_CELLS = 2**15
@@ -56,8 +58,13 @@ class Model:
             unused_columns=list(self.schema.spare_columns),
             takes_pictures=self.schema.takes_pictures,
             shipped=self.is_shipped,
+            runtime=self.runtime,
         )
         return {"name": self.name, "version": self.version} | asdict(info)
+
+    @property
+    def runtime(self) -> str:
+        return {Graph: "graph", Python: "python"}.get(type(self.scorer), "numpy")
 
     @property
     def is_shipped(self) -> bool:
@@ -107,8 +114,13 @@ class Model:
         for block in given.valid_blocks(max(1, cells // self._width)):
             yield block, given.finish(self._answer_block(block, probabilities, explain))
 
+    def with_texts(self, texts: Texts) -> "Model":
+        """The model, ready for coded rows that hold these texts."""
+        scorer = with_texts(self.scorer, texts)
+        return self if scorer is self.scorer else replace(self, scorer=scorer)
+
     def scores(self, X: Floats) -> Floats:
-        """The scorer's (n_rows, n_classes), for coded rows that are known to be valid."""
+        """The scorer's scores, for coded rows that are known to be valid."""
         return scores_in_blocks(self.scorer, X, self._width)
 
     def can_score(self, X: Floats) -> Mask:
@@ -159,19 +171,20 @@ class Model:
         X = block.X
         self.schema.check(X, block.first_row)
         Z = self.encoder(X)
-        scores = self.scorer.scores(X, Z)
+        scorer = with_texts(self.scorer, block.texts)
+        scores = scorer.scores(X, Z)
         warnings = warnings_by_row(self.schema, X, Z, self.encoder, self.envelope)
         answers = Answers(*self.rule.decide(scores, self.schema.classes), warnings, block.ids)
         if probabilities:
             answers.probabilities = np.exp(self.rule.log_probabilities(scores))
             answers.classes = self.schema.classes
         if explain:
-            answers.extras["explanation"] = self._explanations(X, scores)
+            answers.extras["explanation"] = self._explanations(scorer, X, scores)
         return answers
 
-    def _explanations(self, X: Floats, scores: Floats) -> list[dict[str, Any]]:
-        base, shares = self.scorer.contributions(X, self.rule.predicted(scores))
-        named_scores = by_class(scores, self.schema.classes)
+    def _explanations(self, scorer: Scorer, X: Floats, scores: Floats) -> list[dict[str, Any]]:
+        base, shares = scorer.contributions(X, self.rule.predicted(scores))
+        named_scores = by_class(self.rule.logits(scores), self.schema.classes)
         probabilities = by_class(np.exp(self.rule.log_probabilities(scores)), self.schema.classes)
         return [
             {

@@ -99,6 +99,11 @@ class Method:
     stopped_by: str | None = None
     cross_validation: list[Trial] | None = about("How each candidate did inside the training rows.", None)
     conversion: Conversion | None = about("How far an imported model's graph is from its estimator.", None)
+    python: str | None = about("The version of Python that a Python model needs.", None)
+    requirements: dict[str, str] | None = about("The packages that a Python model was imported with.", None)
+    suspicions: list[str] = about(
+        "Signs that an imported model lacks one of its parts.", default_factory=list
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,6 +156,7 @@ class Info(Report):
     unused_columns: list[str] = about("The training file's other columns, which a row may hold.")
     takes_pictures: bool
     shipped: bool = about("Whether it is an example that comes with Paceptron, and not a model of your own.")
+    runtime: str = about("What scores its rows: numpy, graph or python.", "numpy")
 
 
 def now() -> str:

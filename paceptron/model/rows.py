@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +14,7 @@ from paceptron.errors import MAX_FAULTS, Fault, InvalidInput
 from paceptron.model import cells
 from paceptron.model.answers import Answers
 from paceptron.model.schema import UNSEEN, Feature, Schema
+from paceptron.scorers import Texts
 
 Value = float | str | None
 
@@ -24,12 +25,19 @@ class Block:
     ids: Sequence[str | None] | None = None
     first_row: int = 1  # in the whole input, counting from 1
     faults: Sequence[Fault] = ()  # in reading order; a row that has any holds nothing of use in `X`
+    texts: Texts = field(default_factory=dict)
 
     def cut(self, most_rows: int) -> Iterator["Block"]:
         """A valid block in parts of at most so many rows."""
         for start in range(0, len(self.X), most_rows):
             rows = slice(start, start + most_rows)
-            yield Block(self.X[rows], self.ids and self.ids[rows], self.first_row + start)
+            yield Block(self.X[rows], self.ids and self.ids[rows], self.first_row + start, texts=self.texts)
+
+
+def texts_of(entries: Floats, values: Iterable[object]) -> dict[float, str]:
+    """The texts behind those of a column's entries that are hashes, given the values that they were made from."""
+    pairs = zip(entries.tolist(), values, strict=True)
+    return {entry: cells.as_text(value) for entry, value in pairs if entry < UNSEEN}
 
 
 AnyBlock = TypeVar("AnyBlock", bound=Block)
@@ -116,8 +124,17 @@ class Dataset:
     date_columns: tuple[str, ...] = ()
     repeated_id_columns: tuple[str, ...] = ()
     bad_rows: int = 0  # left out because they could not be read
-    # The text of each category that `X` has as UNSEEN, by row and feature.
+    # The text of each category that `X` has as UNSEEN or as a hash, by row and feature.
     unseen: dict[tuple[int, int], str] = field(default_factory=dict)
+
+    @property
+    def texts(self) -> Texts:
+        if not self.schema.verbatim_columns:
+            return {}
+        return {float(self.X[place]): text for place, text in self.unseen.items()}
+
+    def warned(self, warnings: Sequence[str]) -> "Dataset":
+        return replace(self, notes=(*self.notes, *warnings), warnings=(*self.warnings, *warnings))
 
     @property
     def labels(self) -> list[str]:
@@ -130,7 +147,7 @@ class Dataset:
         values: list[Any] = self.X[row].tolist()
         for column in self.schema.category_columns:
             code, categories = values[column], self.schema.features[column].categories
-            if code == UNSEEN:
+            if code <= UNSEEN:
                 values[column] = self.unseen[row, column]
             else:
                 values[column] = None if math.isnan(code) else categories[int(code)]
@@ -150,6 +167,16 @@ def coded(schema: Schema, names: Sequence[str], rows: Sequence[Sequence[Value]])
         [_entries(feature, values[places[column]]) for column, feature in enumerate(schema.features)]
     )
     return X, np.asarray(schema.allows(X).all(axis=1))
+
+
+def texts_in(schema: Schema, names: Sequence[str], rows: Sequence[Sequence[Value]]) -> Texts:
+    """The texts that go with the `coded` rows."""
+    texts: dict[float, str] = {}
+    for column, place in schema.sole_positions(names).items():
+        if schema.features[column].verbatim:
+            values = [row[place] for row in rows]
+            texts |= texts_of(_entries(schema.features[column], values), values)
+    return texts
 
 
 def _entries(feature: Feature, values: Sequence[Value]) -> Floats:

@@ -3,8 +3,12 @@
 Every form of input becomes one float matrix, a column to a feature. In it a category is its index in
 `Feature.categories` (or `UNSEEN`), and a missing value is NaN. `Feature.entry` is the one rule by which a value
 becomes an entry, `Schema.positions` the one way from names to columns, and `Schema.check` the one validator.
+
+A Python model gets text as it came. So for it each unseen text has an entry of its own, a hash below `UNSEEN`,
+and the rows bring a table of `Texts` that leads back.
 """
 
+import hashlib
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -22,6 +26,8 @@ from paceptron.model.cells import folded as folded
 
 MAX_MAGNITUDE = 1e30
 UNSEEN = -1.0
+MAX_TEXT_LENGTH = 10_000
+FREE_TEXT = ("",)  # the categories of a feature that has none, since its texts do not repeat
 
 Label = int | str
 
@@ -37,7 +43,7 @@ class Feature:
 
     name: str
     aliases: tuple[str, ...] = ()
-    minimum: float = -MAX_MAGNITUDE
+    minimum: float = -MAX_MAGNITUDE  # For categories, 0 refuses one that is unseen.
     maximum: float = MAX_MAGNITUDE
     categories: tuple[str, ...] = ()
     nullable: bool = False
@@ -48,6 +54,11 @@ class Feature:
     decimal: str = "."  # the mark in training's amounts, for an amount that comes with nothing else to go by
     missing: tuple[str, ...] | None = None  # replaces the usual spellings of a missing value
     expect_missing: bool = False  # whether a missing value is ordinary here, and draws no warning
+    verbatim: bool = False  # whether the scorer gets its text as it came
+
+    @property
+    def is_free_text(self) -> bool:
+        return self.verbatim and self.categories == FREE_TEXT
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Feature":
@@ -62,6 +73,8 @@ class Feature:
             return None
         if self.categories:
             text = cells.as_text(value)
+            if self.verbatim:
+                return self._verbatim_entry(text)
             # Format 1 took `NA` for a missing value only in a file.
             code = self.cell_code(text) if self.any_spelling or not text.strip() else self.code(text)
             return None if isinstance(value, bool) and code == UNSEEN else code
@@ -84,8 +97,23 @@ class Feature:
 
     def cell_code(self, cell: str) -> float:
         """The matrix entry for a category's text, which may spell a missing value."""
+        if self.verbatim:
+            return self._verbatim_entry(cell)
         text = cell.strip()
         return math.nan if text in self.missing_texts and text not in self._codes else self.code(cell)
+
+    def _verbatim_entry(self, text: str) -> float:
+        """Blank free text is missing if it may be, and otherwise a text like any other."""
+        if len(text) > MAX_TEXT_LENGTH:
+            return math.inf
+        if self.is_free_text and self.nullable and not text.strip():
+            return math.nan
+        if text in self._codes:
+            return self._codes[text]
+        if not self.is_free_text and text.strip() in cells.MISSING_TO_PANDAS:
+            return math.nan
+        digest = hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=7).digest()
+        return UNSEEN - 1 - (int.from_bytes(digest) >> 4)  # 52 bits, which a float holds exactly
 
     def bare(self, cell: str) -> str:
         """A number's text without what only this feature allows: its unit, or a truth value for 0 or 1."""
@@ -122,6 +150,8 @@ class Feature:
     @cached_property
     def _codes(self) -> dict[str, float]:
         exact = {category: float(index) for index, category in enumerate(self.categories)}
+        if self.verbatim:
+            return exact
         # JSON, pandas and Excel each have their own way to write a truth value.
         truths = {
             form: code
@@ -140,6 +170,10 @@ class Feature:
     @property
     def rule(self) -> str:
         """What the feature holds, in words that follow "expected"."""
+        if self.verbatim:
+            return f"text of at most {MAX_TEXT_LENGTH:,} characters"
+        if self.categories and self.minimum > UNSEEN:
+            return f"one of the categories that /model-info lists, such as {self.categories[0]!r}"
         if self.categories:
             return f"text, such as {self.categories[0]!r}"
         unit = f" (in {self.unit})" if self.unit else ""
@@ -150,6 +184,10 @@ class Feature:
         rule: dict[str, Any] = {"type": "number", "minimum": self.minimum, "maximum": self.maximum}
         if self.categories:
             rule = {"type": "category", "categories": list(self.categories)}
+        if self.is_free_text:
+            rule = {"type": "text"}
+        if self.verbatim:
+            rule["max_length"] = MAX_TEXT_LENGTH
         if self.unit:
             rule["unit"] = self.unit
         if self.expect_missing:
@@ -194,6 +232,10 @@ class Schema:
         return [column for column, feature in enumerate(self.features) if feature.categories]
 
     @cached_property
+    def verbatim_columns(self) -> list[int]:
+        return [column for column, feature in enumerate(self.features) if feature.verbatim]
+
+    @cached_property
     def is_plain(self) -> bool:
         """Whether every number is its own entry in the matrix, so that a reader may skip `Feature.entry`."""
         return not any(feature.categories or feature.missing_numbers for feature in self.features)
@@ -218,6 +260,10 @@ class Schema:
     @cached_property
     def warns_if_missing(self) -> Mask:
         return np.array([not feature.expect_missing for feature in self.features])
+
+    @cached_property
+    def warns_if_unseen(self) -> Mask:
+        return np.array([not feature.is_free_text for feature in self.features])
 
     @cached_property
     def _exact_names(self) -> dict[str, int | None]:
@@ -291,6 +337,8 @@ class Schema:
                 came = (
                     "no value (training saw no missing value there)" if math.isnan(value) else f"{value:.15g}"
                 )
+                if feature.categories and value in (UNSEEN, math.inf):
+                    came = "another" if value == UNSEEN else "a longer text"
                 if self.takes_pictures and value > feature.maximum:
                     came += f"; multiply pixels that run from 0 to 255 by {feature.maximum:g}/255"
                 yield Fault(first_row + row, feature.name, f"expected {feature.rule}, got {came}")

@@ -16,7 +16,7 @@ import numpy as np
 from paceptron.guarantees.gate import PairedComparison
 from paceptron.guarantees.outcomes import DOUBTFUL, FITTED_ON, OUTCOME, Outcomes, counts, scored, wrong
 from paceptron.model import Model
-from paceptron.model.rows import coded
+from paceptron.model.rows import coded, texts_in
 from paceptron.monitoring import labelled_cases
 from paceptron.monitoring.cases import parsed
 from paceptron.monitoring.database import Database, Transaction
@@ -161,9 +161,9 @@ def score_page(sql: Transaction, model: Model, page: int) -> Outcomes:
     for layout in {layout for _, layout, *_ in stored}:
         places = np.flatnonzero([case[1] == layout for case in stored])
         records = parsed([stored[place][2] for place in places.tolist()])
-        X, readable = coded(
-            model.schema, labelled_cases.names_of(sql, layout), [record[1:] for record in records]
-        )
+        names, rows = labelled_cases.names_of(sql, layout), [record[1:] for record in records]
+        X, readable = coded(model.schema, names, rows)
+        model = model.with_texts(texts_in(model.schema, names, rows))
         readable[readable] = model.can_score(X[readable])
         if readable.any():
             labels = [str(record[0]) for record in compress(records, readable)]

@@ -11,13 +11,13 @@ import orjson
 from paceptron.errors import Fault, InvalidInput, TooLarge, quoted
 from paceptron.model import cells
 from paceptron.model.rows import Dataset, Value
-from paceptron.model.schema import Schema
+from paceptron.model.schema import MAX_TEXT_LENGTH, Schema
 
 MAX_ID_LENGTH = 200
 # A long number, as a spreadsheet or a float leaves it. Many ids come out as the same one.
 _ROUNDED_NUMBER = re.compile(r"-?\d[.,]\d+[eE]\+\d\d").fullmatch
-# These keep a case well inside what a table may hold in a cell and in a row.
-MAX_TEXT_LENGTH, MAX_CASE_BYTES = 10_000, 500_000
+# With MAX_TEXT_LENGTH, this keeps a case well inside what a table may hold in a cell and in a row.
+MAX_CASE_BYTES = 500_000
 
 
 class Stored(NamedTuple):

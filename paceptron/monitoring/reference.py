@@ -10,6 +10,7 @@ from paceptron.arrays import Floats, Indices
 from paceptron.model import Model
 from paceptron.model.answers import Summary
 from paceptron.model.reference import Events, Reference
+from paceptron.model.rows import Matrix
 from paceptron.model.schema import UNSEEN, Schema
 
 DECILES = np.arange(1, 10) / 10
@@ -47,7 +48,7 @@ def fit_reference(model: Model, X_train: Floats | None, X_held_out: Floats, delt
         events = _events(model.schema, for_bins)
 
     counts, rows = np.zeros(len(events.groups), np.intp), len(X_held_out)
-    for block, answers in model.answer(X_held_out):
+    for block, answers in model.answer(Matrix(X_held_out)):
         counts += np.append(events.feature_counts(block.X), Summary.of(answers).events(model.schema.classes))
     low, high = share_limits(counts, rows, delta / (4 * len(counts)), _deciding_rows(model, events))
     return Reference(
@@ -114,7 +115,7 @@ def _edges(values: Floats, minimum: float) -> Floats:
 
 
 def _commonest(codes: Floats) -> Floats:
-    seen, counts = np.unique(codes[codes != UNSEEN], return_counts=True)
+    seen, counts = np.unique(codes[codes > UNSEEN], return_counts=True)
     return seen[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]]
 
 

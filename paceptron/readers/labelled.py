@@ -56,6 +56,13 @@ class Roles:
     any_id: bool = False
 
 
+def as_options(label: LabelOption) -> Sequence[str]:
+    """The meanings as the command line has them."""
+    if isinstance(label, Mapping):
+        return [f"{text}={meaning}" for text, meaning in label.items()]
+    return [label] if isinstance(label, str) else label
+
+
 def read_labelled(
     data: Data,
     schema: Schema,
@@ -70,9 +77,7 @@ def read_labelled(
 
     With `keep_going`, a table's bad rows are left out. `advance` is called for each block.
     """
-    if isinstance(label, Mapping):
-        label = [f"{text}={meaning}" for text, meaning in label.items()]
-    meanings = parse_meanings([label] if isinstance(label, str) else label, schema)
+    meanings = parse_meanings(as_options(label), schema)
     with opened(data, reading) as origin, advising_a_mark():
         if isinstance(origin, File) and origin.format.objects:
             objects = origin.format.objects(origin)
@@ -157,7 +162,8 @@ def _label_column(reader: TableInput, schema: Schema, target: str) -> int:
 def _unseen_warnings(schema: Schema, unseen: dict[tuple[int, int], str]) -> list[str]:
     by_feature: dict[int, Counter[str]] = {}
     for (_, feature), text in unseen.items():
-        by_feature.setdefault(feature, Counter())[text] += 1
+        if not schema.features[feature].verbatim:  # these notes are stored, and such a text may be anything
+            by_feature.setdefault(feature, Counter())[text] += 1
     return [
         f"{schema.names[feature]} has a category that training never saw in {counted(texts.total(), 'row')}: "
         f"{listed([text for text, _ in texts.most_common()], 5)}."
@@ -183,8 +189,9 @@ class _Rows:
             self.bad.setdefault(fault.row or 0, fault)
         for feature in self._schema.category_columns:
             texts = batch.chunk.columns[self._reader.columns.features[feature]]
-            for row in np.flatnonzero(batch.X[:, feature] == UNSEEN).tolist():
-                self._unseen[batch.first_row - 1 + row, feature] = canonical(texts[row])
+            spelled = str if self._schema.features[feature].verbatim else canonical
+            for row in np.flatnonzero(batch.X[:, feature] <= UNSEEN).tolist():
+                self._unseen[batch.first_row - 1 + row, feature] = spelled(texts[row])
 
     def valid_rows(self) -> Indices:
         """The places, from 0, of the rows with no fault."""
@@ -285,7 +292,7 @@ def _case(case: object, row: int) -> dict[str, Any]:
 def _unseen_in_cases(rows: list[Any], X: Floats, schema: Schema) -> dict[tuple[int, int], str]:
     """The text of each category that the model does not know, by row and column."""
     unseen = {}
-    for row, at in np.argwhere(X[:, schema.category_columns] == UNSEEN).tolist():
+    for row, at in np.argwhere(X[:, schema.category_columns] <= UNSEEN).tolist():
         values, column = rows[row], schema.category_columns[at]
         if isinstance(values, dict):
             values = {schema.find(name): value for name, value in values.items()}

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from paceptron.arrays import Floats, Indices
 from paceptron.errors import MAX_FAULTS, Fault, InvalidInput, quoted
 from paceptron.model.cells import folded
-from paceptron.model.rows import Block, Input, only_valid
+from paceptron.model.rows import Block, Input, only_valid, texts_of
 from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, Feature, Schema
 
 NUMBERS = frozenset({int, float})
@@ -132,6 +132,7 @@ class RowReader:
         self._layouts: dict[tuple[str, ...], KeyLayout] = {}
         self._layout_of_lists = in_order(schema) if names is None else by_keys(names, schema)
         self._faults: list[Fault] = []
+        self._texts: dict[float, str] = {}
 
     def read(self, rows: Sequence[Any], first_row: int, most_faults: int | None) -> Block:
         """The rows as a block, with their faults.
@@ -153,7 +154,7 @@ class RowReader:
         if self._faults or not most_faults:
             self._faults += islice(self._schema.faults(X[: at + 1], first_row), most_faults)
         faults = sorted(self._faults, key=lambda fault: fault.row or 0)
-        return Block(X, ids if ids.count(None) < len(ids) else None, first_row, faults)
+        return Block(X, ids if ids.count(None) < len(ids) else None, first_row, faults, self._texts)
 
     def has_ids(self, rows: Sequence[Any]) -> bool:
         for row in rows:
@@ -204,6 +205,9 @@ class RowReader:
                     message = f"expected {feature.rule}, got {described(value)}"
                     self._faults.append(Fault(number, feature.name, message))
                     entries[place] = feature.minimum
+        if self._schema.verbatim_columns:
+            places = [place for place, feature in enumerate(layout.features) if feature.verbatim]
+            self._texts |= texts_of(np.array(entries)[places], (values[place] for place in places))
         return entries
 
     def _id(self, value: object, number: int) -> str | None:

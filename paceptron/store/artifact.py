@@ -1,6 +1,7 @@
 """One version of a model as plain data: `manifest.json`, `weights.npz` and any files of its scorer.
 
 All of it is checked before use. `estimator.joblib` is a pickle for the user, and is never opened here.
+Nor is a Python model's `model.pickle`: reading a version runs none of its code.
 """
 
 import hashlib
@@ -22,7 +23,9 @@ from paceptron.model.report import Report, from_json
 from paceptron.model.schema import Schema
 from paceptron.scorers import Scorer
 from paceptron.scorers.graph import Graph
+from paceptron.scorers.hosted import Hosted
 from paceptron.scorers.perceptron import Encoder, Halfspace, Perceptron
+from paceptron.scorers.python import Call, Python
 from paceptron.store.old_formats import from_format_1, from_format_2
 
 T = TypeVar("T")
@@ -31,6 +34,7 @@ Arrays = dict[str, Any]
 FORMAT = 3
 MANIFEST, WEIGHTS, ESTIMATOR = "manifest.json", "weights.npz", "estimator.joblib"
 GRAPH, BACKGROUND = "graph.onnx", "graph.background"
+PICKLE, CALL = "model.pickle", "call.json"
 SECTIONS = ("schema", "report")  # of the manifest, each with a checksum as the files have
 PARTS: dict[str, Any] = {
     "encoder": Encoder,
@@ -65,6 +69,12 @@ def pack_scorer(scorer: Scorer) -> StoredScorer:
         return StoredScorer("perceptron", arrays_of("halfspace", scorer.halfspace))
     if isinstance(scorer, Graph):
         return StoredScorer("graph", {BACKGROUND: scorer.background}, {GRAPH: scorer.onnx})
+    if isinstance(scorer, Python):
+        arrays = {"python.background": scorer.background, "python.canary": scorer.canary}
+        needs = {"call": asdict(scorer.call), "python": scorer.python, "requirements": scorer.requirements}
+        return StoredScorer(
+            "python", arrays, {PICKLE: scorer.hosted.pickled, CALL: json.dumps(needs).encode()}
+        )
     raise TypeError(f"{type(scorer).__name__} cannot be stored")
 
 
@@ -73,6 +83,11 @@ def unpack_scorer(stored: StoredScorer, schema: Schema, encoder: Encoder) -> Sco
         return Perceptron(encoder, restored("halfspace", Halfspace, stored.arrays))
     if stored.kind == "graph":
         return Graph(stored.files[GRAPH], stored.arrays[BACKGROUND])
+    if stored.kind == "python":
+        needs, arrays = json.loads(stored.files[CALL]), stored.arrays
+        hosted, call = Hosted(stored.files[PICKLE]), Call(**needs["call"])
+        background, canary = arrays["python.background"], arrays["python.canary"]
+        return Python(hosted, call, background, needs["python"], needs["requirements"], canary)
     raise ValueError("its scorer is of an unknown kind")
 
 

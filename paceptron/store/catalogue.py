@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from paceptron.errors import SettingError, StoreError, UnknownModel, quoted
+from paceptron.errors import NotLoadable, SettingError, StoreError, UnknownModel, quoted
 from paceptron.model import Model
+from paceptron.scorers.python import Python
 from paceptron.store import artifact
 
 Folder = str | os.PathLike[str]
@@ -135,9 +136,23 @@ class Store:
             raise UnknownModel(f"{name} has no version {quoted(version)}. It has: {', '.join(versions)}.")
         return versions[version]
 
-    def load(self, name: str, version: str | None = None) -> Model:
-        """A stored version of a model, by default the live one."""
+    def read(self, name: str, version: str | None = None) -> Model:
+        """A stored version of a model, by default the live one, whether or not it could answer here."""
         return artifact.read(self.locate(name, self.live_version(name) if version is None else version))
+
+    def load(self, name: str, version: str | None = None) -> Model:
+        """As `read`, for a version that is to answer."""
+        return runnable(self.read(name, version))
+
+
+def runnable(model: Model) -> Model:
+    """The model, unless it is Python code that may not or cannot run here."""
+    try:
+        if isinstance(model.scorer, Python):
+            model.scorer.check()
+    except NotLoadable as error:
+        raise NotLoadable(f"{model.name} {model.version} is not loaded. {error}") from None
+    return model
 
 
 def load(name: str, *, models: Folder | None = None, version: str | None = None) -> Model:

@@ -139,7 +139,7 @@ def spares(store: Store, keep: int, name: str | None = None) -> list[Path]:
         needed = {store.candidate_version(model)}
         if model in store.homes():
             # Loading fails if the live version is damaged, and then the others are needed.
-            needed.add(store.load(model).version)
+            needed.add(store.read(model).version)
         if store.folder.resolve() == shipped_folder():
             needed |= {version for owner, version in RELEASED_VERSIONS if owner == model}
         others = [

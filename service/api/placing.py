@@ -13,6 +13,7 @@ from paceptron.model import Model
 from paceptron.readers.formats import is_json_body
 from service.api.answering import most_light_rows
 from service.api.messages import YES
+from service.runtime.admission import PYTHON_MODEL
 from service.runtime.executors import Executor
 from service.runtime.keys import Keys
 from service.runtime.registry import Registry
@@ -65,6 +66,9 @@ class Placer:
         action: str,
     ) -> Executor:
         """`name` is that of a /predict route. The arguments after it are the parts of a /v2 route."""
+        if (name or action == "/infer") and (name or v2_name) in self._registry.in_python:
+            environ[PYTHON_MODEL] = name or v2_name
+            return Executor.PYTHON
         if body and (
             len(body) > LOOP_BYTES
             or environ.get("HTTP_CONTENT_ENCODING", "identity") != "identity"
@@ -84,6 +88,9 @@ class Placer:
             if not self._registry.is_stale and (name or v2_name) not in self._registry.names():
                 return Executor.LOOP  # for its 404
             return Executor.HEAVY if len(body) > SMALL_BYTES else Executor.LOADING
+        if model.runtime == "python" and (name or action == "/infer"):  # a version that is not the live one
+            environ[PYTHON_MODEL] = model.name
+            return Executor.PYTHON
         if name:
             is_light = _is_light_prediction(model, body, most_light_rows(model, probabilities, explain))
         else:

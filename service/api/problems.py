@@ -10,6 +10,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 from paceptron.errors import (
     Fault,
     InvalidInput,
+    NotLoadable,
     OnlyAHeader,
     PaceptronError,
     StoreError,
@@ -31,6 +32,7 @@ STATUS: dict[type[PaceptronError], int] = {
     Unsupported: 415,
     InvalidInput: 422,
     Unavailable: 503,
+    NotLoadable: 503,
 }
 RETRY_SECONDS = "5"  # for a database that is out of reach
 MAX_FRAMES = 20  # of a traceback, so that a log line fits in one write to a pipe

@@ -4,6 +4,7 @@ The app says where each request should run, from its head and its body's size, b
 is waiting for that executor, the request gets a 503. Under any server but `paceptron serve` none of this applies.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack
 from contextvars import ContextVar
@@ -22,6 +23,9 @@ Result = TypeVar("Result")
 Placer = Callable[[WSGIEnvironment, bytes], Executor]
 
 REFUSAL = "paceptron.refusal"  # in the environ of a request that was not admitted: the error to answer with
+PYTHON_MODEL = (
+    "paceptron.python_model"  # in the environ of a request that is placed with that model: its name
+)
 SMALL_REPLY_BYTES = 64 * 1024  # A connection buffers this much anyway, so it needs none of the budget.
 OWN_THREADS = 8
 
@@ -65,6 +69,7 @@ class Admission:
             Executor.LOADING: Threads(1, MAX_HOLDERS),  # every single row comes here while a model warms up
             Executor.OWN: Threads(OWN_THREADS, MAX_HOLDERS),
         }
+        self._python: dict[str, Threads] = defaultdict(lambda: Threads(1, settings.max_waiting))
 
     async def run(
         self, job: Callable[[], Result], environ: WSGIEnvironment, body: bytes, at_once: bool
@@ -75,7 +80,7 @@ class Admission:
             """Run the job here, or return its executor. It is placed only now, as its model may have changed."""
             executor = Executor.LOOP if REFUSAL in environ else self._place(environ, body)
             if executor is not Executor.LOOP:
-                if self.reserve(executor):
+                if self.reserve(executor, environ):
                     return executor
                 environ[REFUSAL] = Busy
             return _run(job, _Running(self, Executor.LOOP, environ))
@@ -87,11 +92,14 @@ class Admission:
 
         outcome = on_loop() if at_once else await self.turns.run(on_loop)
         if isinstance(outcome, Executor):
-            return await self.threads[outcome].run(partial(on_thread, outcome))
+            return await self._threads_for(outcome, environ).run(partial(on_thread, outcome))
         return outcome
 
-    def reserve(self, executor: Executor) -> bool:
-        return self.replies.fits(0) and self.threads[executor].reserve()
+    def reserve(self, executor: Executor, environ: WSGIEnvironment) -> bool:
+        return self.replies.fits(0) and self._threads_for(executor, environ).reserve()
+
+    def _threads_for(self, executor: Executor, environ: WSGIEnvironment) -> Threads:
+        return self._python[environ[PYTHON_MODEL]] if executor is Executor.PYTHON else self.threads[executor]
 
 
 def _run(job: Callable[[], Result], running: _Running) -> Result:
@@ -120,7 +128,7 @@ def admit_heavy() -> None:
     """
     running = _running.get()
     if running and running.held is not None and running.executor in (Executor.OWN, Executor.LOADING):
-        if not running.admission.reserve(Executor.HEAVY):
+        if not running.admission.reserve(Executor.HEAVY, running.environ):
             raise Busy
         running.held.enter_context(running.admission.threads[Executor.HEAVY].turn())
         running.executor = running.environ[log.LANE] = Executor.HEAVY

@@ -23,6 +23,7 @@ class Executor(StrEnum):
 
     LOOP = auto()  # a few milliseconds at most
     HEAVY = auto()  # costly predictions
+    PYTHON = auto()  # any prediction of a Python model, on that model's own thread
     DATABASE = auto()  # feedback and /monitor
     DESCRIBING = auto()  # /model-info, /openapi.json, /metrics and the pages
     LOADING = auto()  # reading a version from the store

@@ -8,10 +8,11 @@ from weakref import WeakSet
 
 import orjson
 
-from paceptron.errors import InvalidInput, StoreError, UnknownModel, quoted
+from paceptron.errors import InvalidInput, NotLoadable, StoreError, UnknownModel, quoted
 from paceptron.model import Model
 from paceptron.scorers.graph import Graph
 from paceptron.store import Store, artifact
+from paceptron.store.catalogue import runnable
 from service.runtime import admission
 from service.telemetry import log
 from service.telemetry.metrics import Metrics
@@ -37,18 +38,25 @@ class Registry:
 
     def __init__(self, store: Store, metrics: Metrics) -> None:
         self._store, self._metrics = store, metrics
-        self._models = {name: store.load(name) for name in sorted(store.homes())}
-        if not self._models:
+        self._troubles: dict[str, dict[str, str]] = {}
+        self._not_loadable: dict[str, tuple[str, str]] = {}  # by name: the version, and why
+        self._models: dict[str, Model] = {}
+        for name in sorted(store.homes()):
+            try:
+                self._models[name] = store.load(name)
+            except NotLoadable as error:  # the other models are served as usual
+                self._refuse(name, store.live_version(name), error)
+        self.in_python = self._python_models()
+        if not store.homes():
             raise StoreError(f"There are no models in {store.folder}. Make them with `paceptron train`.")
         for model in self._models.values():
             if isinstance(model.scorer, Graph) and not model.scorer.can_open():
                 raise _unopenable(model)
             metrics.loaded(model)
-        self._read = lru_cache(OLD_VERSIONS_HELD)(artifact.read)
+        self._read = lru_cache(OLD_VERSIONS_HELD)(lambda folder: runnable(artifact.read(folder)))
         self._asked_for: dict[tuple[str, str], Model] = {}  # other versions, since the last look at the store
         self._warm: WeakSet[Model] = WeakSet()
         self._folder_seen = store.folder.is_dir()
-        self._troubles: dict[str, dict[str, str]] = {}
         self._refreshing = threading.Lock()
         self._watched = False
         self._due = time.monotonic() + REFRESH_SECONDS
@@ -88,6 +96,8 @@ class Registry:
     def get(self, name: str, version: str | None = None) -> Model:
         models = self.live()
         if name not in models:
+            if refused := self._not_loadable.get(name):
+                raise NotLoadable(refused[1])
             raise UnknownModel(f"There is no model {quoted(name)}. The models are: {', '.join(models)}.")
         model = models[name]
         if version is not None and version != model.version:
@@ -131,6 +141,11 @@ class Registry:
         self._troubles.pop("", None)
         self._asked_for.clear()
         self._models = {name: model for name in names if (model := self._newest(name))}
+        self._not_loadable = {name: why for name, why in self._not_loadable.items() if name in names}
+        self.in_python = self._python_models()
+
+    def _python_models(self) -> set[str]:
+        return {name for name, model in self._models.items() if model.runtime == "python"}
 
     def _report(self, subject: str, event: str, fields: dict[str, str]) -> bool:
         """Log a trouble unless it is the one last logged of its subject. Return whether it is new."""
@@ -142,9 +157,12 @@ class Registry:
 
     def _newest(self, name: str) -> Model | None:
         """The version that the store calls live or, if that is damaged, the one that was serving."""
-        serving = self._models.get(name)
+        serving, version = self._models.get(name), ""
         try:
             version = self._store.live_version(name)
+            if self._not_loadable.get(name, [None])[0] == version:
+                return serving  # Finding that out may take a process and some seconds, so it is done once.
+            self._not_loadable.pop(name, None)
             if serving is None or serving.version != version:
                 newest = self._store.load(name, version)
                 orjson.dumps(newest.info)  # or it would spoil the description of all the models
@@ -154,6 +172,11 @@ class Registry:
                 log.write("model_loaded", {"model": name, "version": version})
             self._troubles.pop(name, None)
         except Exception as error:  # whatever is wrong with one model, the others go on
-            if self._report(name, "model_refused", {"model": name, "reason": str(error)[:MAX_REASON]}):
-                self._metrics.refused(name)
+            self._refuse(name, version, error)
         return serving
+
+    def _refuse(self, name: str, version: str, error: Exception) -> None:
+        if isinstance(error, NotLoadable):
+            self._not_loadable[name] = version, str(error)
+        if self._report(name, "model_refused", {"model": name, "reason": str(error)[:MAX_REASON]}):
+            self._metrics.refused(name)

@@ -20,6 +20,7 @@ STANDARD_DOMAINS = ("", "ai.onnx", ML)
 FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16)
 CLASS_ATTRIBUTES = ("classlabels_strings", "classlabels_int64s", "classlabels_ints")
 
+RANDOM = ("RandomNormal", "RandomUniform", "Multinomial", "Bernoulli")  # and the operators named after these
 MISSING_SPELLINGS = ("", "nan", "None")  # how converters spell a missing category
 
 
@@ -52,6 +53,11 @@ def _refuse_outside_parts(model: onnx.ModelProto) -> None:
             raise Unsupported(
                 f"The graph keeps the tensor {quoted(part.name)} in an external file, which is not read. "
                 "Save the model as one file, without external data."
+            )
+        if isinstance(part, onnx.NodeProto) and part.op_type.startswith(RANDOM):
+            raise Unsupported(
+                f"The graph's answers are random, since it uses the operator {quoted(part.op_type)}. "
+                "Export the model as it predicts, and not as it trains."
             )
         if isinstance(part, onnx.NodeProto) and (part.domain, part.op_type) not in functions:
             domain = "" if part.domain == "ai.onnx" else part.domain

@@ -9,7 +9,7 @@ import numpy as np
 
 from paceptron.arrays import Floats
 from paceptron.errors import Fault, quoted
-from paceptron.model.rows import Block, Input
+from paceptron.model.rows import Block, Input, texts_of
 from paceptron.model.schema import Feature, Schema
 from paceptron.readers.tables.columns import match, names_most_features
 from paceptron.readers.tables.header import Expected
@@ -85,12 +85,15 @@ class TableInput(Input):
     def _batch(self, chunk: Chunk) -> Batch:
         X = np.empty((len(chunk.columns[0]), len(self._schema.features)))
         faults: dict[tuple[int | None, str | None], Fault] = {}
+        texts: dict[float, str] = {}
         for place, (feature, index) in enumerate(
             zip(self._schema.features, self.columns.features, strict=True)
         ):
             cells = chunk.columns[index]
             if feature.categories:
                 X[:, place] = category_codes(feature, cells)
+                if feature.verbatim:
+                    texts |= texts_of(X[:, place], cells)
                 continue
             X[:, place], wrong = self._notation.read(cells, feature)
             for row, cell in enumerate(cells if wrong else (), chunk.first_row):
@@ -110,7 +113,9 @@ class TableInput(Input):
                 if name and names_a_summary(name)
             }
         found = [*whole_rows.values(), *(fault for fault in faults.values() if fault.row not in whole_rows)]
-        return Batch(X, ids, chunk.first_row, sorted(found, key=lambda fault: fault.row or 0), chunk=chunk)
+        return Batch(
+            X, ids, chunk.first_row, sorted(found, key=lambda fault: fault.row or 0), texts, chunk=chunk
+        )
 
 
 def category_codes(feature: Feature, cells: Sequence[str]) -> list[float]:

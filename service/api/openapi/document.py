@@ -20,7 +20,7 @@ from marshmallow import fields
 import paceptron
 from paceptron.limits import Limits
 from paceptron.model import Model
-from paceptron.model.schema import ID_COLUMN, Feature, Schema
+from paceptron.model.schema import ID_COLUMN, MAX_TEXT_LENGTH, Feature, Schema
 from paceptron.readers import formats
 from paceptron.readers.json import REQUESTS, Id
 from paceptron.readers.records import GRID_SIDE
@@ -90,6 +90,8 @@ def _value(feature: Feature) -> Json:
     kinds = ["number", "string"] if feature.unit else ["number"]
     if feature.categories:
         rule, kinds = {"examples": feature.categories}, ["string", "number"]
+    if feature.verbatim:
+        rule["maxLength"] = MAX_TEXT_LENGTH
     if feature.entry(True) is not None or feature.entry(False) is not None:
         kinds.append("boolean")
     if feature.nullable:

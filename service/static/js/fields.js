@@ -18,7 +18,10 @@ function readNumber(typed, { minimum, maximum }) {
   return { value };
 }
 
-function control({ type, categories, minimum, nullable }, attributes) {
+function control({ type, categories, minimum, nullable, max_length }, attributes) {
+  if (type === "text") {
+    return element("textarea", { ...attributes, required: false, rows: 3, maxlength: max_length });
+  }
   if (type === "category") {
     const options = categories.map((category) => new Option(category, category));
     return element("select", attributes, new Option(nullable ? "(missing)" : "Choose…", ""), options);
@@ -35,7 +38,7 @@ function control({ type, categories, minimum, nullable }, attributes) {
 /** A menu takes as many of the form's columns as its longest value needs. */
 function width({ type, categories }) {
   const longest = type === "category" ? Math.max(...categories.map((category) => category.length)) : 0;
-  if (longest > 26) return "field widest";
+  if (longest > 26 || type === "text") return "field widest";
   return longest > 10 ? "field wide" : "field";
 }
 
@@ -61,6 +64,7 @@ export class Field {
 
   #parse() {
     const { feature, input } = this;
+    if (feature.type === "text") return { value: input.value };
     if (input.value.trim() === "") return feature.nullable ? { value: null } : { error: "Expected a value" };
     return feature.type === "category" ? { value: input.value } : readNumber(input.value, feature);
   }
