@@ -147,18 +147,19 @@ def _tidied(line: str, separator: str, in_quotes: bool = False) -> str:
     """A line without the stray spaces that the csv module would stumble on."""
     if separator == " ":
         return line.replace("\t", " ").strip() + "\n"
-    if '" ' not in line:
+    if '" ' not in line and ' "' not in line:
         return line
     opening = '"' if in_quotes else ""
-    quoted_cell = rf'(?:^|(?<={re.escape(separator)})) *+"(?:[^"]|"")*+"?'
-    return re.sub(f"({quoted_cell}) *", r"\1", opening + line).removeprefix(opening)
+    quoted_cell = rf'(?:^|(?<={re.escape(separator)})) *+("(?:[^"]|"")*+"?) *'
+    return re.sub(quoted_cell, r"\1", opening + line).removeprefix(opening)
 
 
 def _records(source: Source, encoding: str, separator: str) -> Records:
     with closing(decoded_lines(source, encoding)) as text:
         line = 1  # the line on which the next record starts
         tidied = (_tidied(part, separator, in_quotes=number > line) for number, part in enumerate(text, 1))
-        reader = csv.reader(tidied, delimiter=separator, skipinitialspace=True, strict=True)
+        # A cell keeps its spaces, as it does in pandas, since a Python model may have been fitted on them.
+        reader = csv.reader(tidied, delimiter=separator, skipinitialspace=separator == " ", strict=True)
         try:
             for record in reader:
                 if reader.line_num > line and _holds_rows(record, separator):

@@ -37,6 +37,10 @@ def _read_by(node: onnx.NodeProto) -> list[str]:
 class Builder:
     def __init__(self) -> None:
         self.opsets = dict(OPSETS)
+        self.logits: dict[str, str] = {}  # what `softmax` was given, by what it returned
+        self.spoilers: list[
+            str
+        ] = []  # columns that are NaN for a row that must get no answer, and otherwise 0
         self._graph = onnx.GraphProto()
         self._numbers = count()
 
@@ -61,7 +65,47 @@ class Builder:
 
     def softmax(self, logits: str, n_classes: int) -> str:
         """Probabilities from a logit for each class or, of two classes, for the second alone."""
-        return self.op("Softmax", self.op("Mul", logits, [-0.5, 0.5]) if n_classes == 2 else logits, axis=1)
+        each = self.op("Mul", logits, [-0.5, 0.5]) if n_classes == 2 else logits
+        probabilities = self.op("Softmax", each, axis=1)
+        self.logits[probabilities] = logits
+        return probabilities
+
+    def sigmoid(self, logits: str) -> str:
+        """The logistic function, which unlike the operator `Sigmoid` keeps its precision near 0."""
+        return self.op("Reciprocal", self.op("Add", self.op("Exp", self.op("Neg", logits)), 1.0))
+
+    def normalized(self, chances: str, n_classes: int) -> str:
+        """Probabilities from each class's chance against the rest or, of two classes, from the second's alone."""
+        if n_classes == 2:
+            return self.side_by_side([self.op("Sub", 1.0, chances), chances])
+        chances = self.op("Add", chances, self.flags("Equal", self.op("ReduceSum", chances, [1]), 0.0))
+        return self.op("Div", chances, self.op("ReduceSum", chances, [1]))
+
+    def flags(self, comparison: str, left: Operand, right: Operand, to: int = DOUBLE) -> str:
+        """1 where the comparison holds, and 0 elsewhere."""
+        return self.cast(self.op(comparison, left, right), to)
+
+    def argmax(self, tensor: str) -> str:
+        """A column with the place of each row's largest entry, the first if several are."""
+        return self.op("ArgMax", tensor, axis=1)
+
+    def clip(self, tensor: str, low: float, high: float) -> str:
+        """The entries, kept within bounds. NaN stays NaN, which the operator `Clip` does not promise."""
+        raised = self.op("Where", self.op("Less", tensor, float(low)), float(low), tensor)
+        return self.op("Where", self.op("Greater", tensor, float(high)), float(high), raised)
+
+    def interpolate(self, column: str, knots: ArrayLike, values: ArrayLike) -> str:
+        """What `np.interp` makes of a column."""
+        x, y = np.asarray(knots, np.float64), np.asarray(values, np.float64)
+        column = self.clip(column, x[0], x[-1])
+        passed = self.op("ReduceSum", self.flags("GreaterOrEqual", column, x, to=INT64), [1])
+        pieces = np.r_[x[0], x], np.r_[y[0], y], np.r_[0, np.diff(y) / np.diff(x), 0]
+        start, height, slope = (self.op("Gather", table, passed) for table in pieces)
+        return self.op("Add", self.op("Mul", slope, self.op("Sub", column, start)), height)
+
+    def spoil(self, faults: str) -> None:
+        """Give no answer for a row where this column of truth values is true."""
+        self.spoilers.append(self.op("Where", faults, np.nan, 0.0))
 
     def look_up(self, tensor: str, keys: Sequence[float], values: Sequence[int], default: int) -> str:
         """Map each number to the value beside its key, or else to `default`. NaN may be a key."""

@@ -1,8 +1,9 @@
 """A model on its way in: the columns that it reads, those that pass between its steps, and its graph so far."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,13 @@ def is_missing(value: object) -> bool:
     return (
         value is None or str(value) == "<NA>" or (isinstance(value, float | np.floating) and value != value)
     )
+
+
+def as_labels(classes: Sequence[Any]) -> tuple[Label, ...]:
+    """A model's classes as labels. Whole numbers stay numbers, and any other is text, as `True` is in a table."""
+    if all(isinstance(value, Real) and not isinstance(value, bool) and not value % 1 for value in classes):
+        return tuple(map(int, classes))
+    return tuple(map(str, classes))
 
 
 @dataclass
@@ -46,6 +54,15 @@ class Outputs:
 
 
 @dataclass(frozen=True)
+class Answers:
+    """The tensors in which a scikit-learn classifier answers another that wraps it. Each has two dimensions."""
+
+    scores: str  # its `predict_proba`, or else margins: one for each class, or for the second of two
+    margins: str | None = None  # its `decision_function`, if the graph has that
+    choice: str | None = None  # the place of its prediction among its classes, unless the scores show it
+
+
+@dataclass(frozen=True)
 class Draft:
     graph: Builder
     sources: list[Source]
@@ -55,10 +72,7 @@ class Draft:
 
     @property
     def labels(self) -> tuple[Label, ...]:
-        """The classes as labels. Whole numbers stay numbers, and any other class is text, as `True` is in a table."""
-        if all(isinstance(value, str | bool | np.bool_) for value in self.classes):
-            return tuple(map(str, self.classes))
-        return tuple(map(int, self.classes))
+        return as_labels(self.classes)
 
     @property
     def used_sources(self) -> list[Source]:
@@ -84,7 +98,9 @@ class Column:
     source: Source | None = None  # while the column is still as the user sends it
     # What an imputer replaces in a text column, and with what. The encoder that follows applies it.
     fill: tuple[Any, Any] | None = None
-    is_sparse: bool = False  # whether the model has it in a sparse matrix, whose zeros XGBoost takes as missing
+    is_sparse: bool = (
+        False  # whether the model has it in a sparse matrix, whose zeros XGBoost takes as missing
+    )
 
 
 def source_columns(sources: Sequence[Source]) -> list[Column]:
@@ -93,6 +109,10 @@ def source_columns(sources: Sequence[Source]) -> list[Column]:
 
 def columns_of(tensor: str, width: int) -> list[Column]:
     return [Column(tensor, index) for index in range(width)]
+
+
+def with_sparsity(columns: Sequence[Column], is_sparse: bool) -> list[Column]:
+    return [replace(column, is_sparse=is_sparse) for column in columns]
 
 
 def joined(graph: Builder, columns: Sequence[Column]) -> str:

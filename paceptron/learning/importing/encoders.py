@@ -15,7 +15,7 @@ from scipy import sparse
 from sklearn.preprocessing import OneHotEncoder
 
 from paceptron.learning.graphs.builder import DOUBLE, Builder
-from paceptron.learning.importing.draft import Column, columns_of, is_missing, joined
+from paceptron.learning.importing.draft import Column, columns_of, is_missing, joined, with_sparsity
 
 UNKNOWN_TEXT = "\0a category that no model knows"
 NO_PLACE = -1  # what an encoder that would raise an error gives an unknown category here
@@ -39,7 +39,7 @@ def imputed(graph: Builder, imputer: Any, columns: Sequence[Column]) -> list[Col
     if imputer.add_indicator:
         flags = graph.cast(missing, DOUBLE)
         result += [Column(flags, index) for index in imputer.indicator_.features_.tolist()]
-    return result
+    return with_sparsity(result, columns[0].is_sparse)
 
 
 def encoded(graph: Builder, encoder: Any, columns: Sequence[Column]) -> list[Column]:
@@ -48,6 +48,12 @@ def encoded(graph: Builder, encoder: Any, columns: Sequence[Column]) -> list[Col
     for column, categories, table in zip(columns, encoder.categories_, _tables(encoder), strict=True):
         keys, rows = _keys(column, categories)
         values = joined(graph, [column])
+        if getattr(encoder, "handle_unknown", None) == "error" and not any(
+            isinstance(category, str) for category in categories
+        ):
+            # Unknown text is answered with a warning, but nothing would warn of an unknown number.
+            places = graph.look_up(values, keys, rows, default=len(categories))
+            graph.spoil(graph.op("Equal", places, len(categories)))
         width = table.shape[1]
         if not width:
             continue
@@ -60,7 +66,7 @@ def encoded(graph: Builder, encoder: Any, columns: Sequence[Column]) -> list[Col
             places = graph.look_up(values, keys, rows, default=len(categories))
             answers = graph.op("Flatten", graph.op("Gather", table.toarray(), places))
         result += columns_of(answers, width)
-    return result
+    return with_sparsity(result, getattr(encoder, "sparse_output", False))
 
 
 def _keys(column: Column, categories: Any) -> tuple[list[float], list[int]]:

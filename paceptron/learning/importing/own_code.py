@@ -15,7 +15,7 @@ from typing import Any
 
 import cloudpickle
 
-from paceptron.errors import Unsupported, first_line, listed
+from paceptron.errors import Unsupported, first_line
 
 OURS = ("paceptron", "paceptron_cli")
 # Our code that adapts a user's objects is stored with them, so that later releases may change it.
@@ -84,12 +84,7 @@ def _defined_in_a_script(name: str, folders: list[str], loaded: set[str]) -> Any
         if isinstance(statement, ast.FunctionDef | ast.ClassDef) and statement.name == name
     }
     if len(set(definitions.values())) != 1:
-        where = (
-            f"{listed([path.name for path in definitions])} differ on it" if definitions else "none has it"
-        )
-        raise AttributeError(
-            f"{name} was defined in the script that saved the model. Of the .py files in this folder, {where}"
-        )
+        raise AttributeError(name)
     path = next(iter(definitions))
     return _run_for(name, scripts[path], path)
 

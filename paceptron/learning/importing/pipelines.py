@@ -1,42 +1,38 @@
 """A scikit-learn classifier or pipeline as a graph, a step at a time, so that a step which fails has a name."""
 
-import copy
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
-import onnx
-from skl2onnx import convert_sklearn
-from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType
-from skl2onnx.common.exceptions import MissingConverter, MissingShapeCalculator
+from sklearn import ensemble
 from sklearn.base import OneToOneFeatureMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
-from sklearn.ensemble import (
-    ExtraTreesClassifier,
-    HistGradientBoostingClassifier,
-    RandomForestClassifier,
-    VotingClassifier,
-)
-from sklearn.feature_selection import SelectorMixin
+from sklearn.feature_extraction import DictVectorizer, FeatureHasher
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
+from sklearn.feature_selection import RFE, SelectorMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
+from sklearn.impute._base import _BaseImputer
+from sklearn.linear_model._base import LinearClassifierMixin
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+from sklearn.model_selection._search import BaseSearchCV
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import FeatureUnion, Pipeline
-from sklearn.preprocessing import (
-    FunctionTransformer,
-    OneHotEncoder,
-    OrdinalEncoder,
-    TargetEncoder,
-)
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
+from sklearn.svm import SVC, NuSVC
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import get_tags
 
 from paceptron.errors import PaceptronError, Unsupported, quoted
 from paceptron.learning.graphs import trees
-from paceptron.learning.graphs.builder import DOUBLE, FLOAT, ML, OPSETS, Builder
-from paceptron.learning.importing import boosters, encoders
+from paceptron.learning.graphs.builder import DOUBLE, Builder
+from paceptron.learning.importing import boosters, classifiers, converters, encoders, scalers, wrappers
 from paceptron.learning.importing.draft import (
+    Answers,
     Column,
     Draft,
     Outputs,
@@ -44,20 +40,33 @@ from paceptron.learning.importing.draft import (
     columns_of,
     joined,
     source_columns,
+    with_sparsity,
 )
-from paceptron.learning.importing.onnx_files import outputs_of
-from paceptron.scorers.graph import open_session
 
 FUNCTIONS = {np.log: "Log", np.sqrt: "Sqrt", np.exp: "Exp", np.abs: "Abs", np.tanh: "Tanh"}
 BOOSTERS = ("lightgbm", "xgboost")
+KNOWN_PACKAGES = ("sklearn", "imblearn", "paceptron", *BOOSTERS)
+ANSWERING_METHOD = re.compile(r"_*(transform|predict|decision_function)\w*")
 
-TARGET_OPSETS = OPSETS | {ML: 3}
-# Settings that skl2onnx stumbles on, each with one that changes no prediction.
-EQUIVALENTS = [
-    ("flatten_transform", True, False),
-    ("decision_function_shape", "ovo", "ovr"),
-    ("encode", "onehot", "onehot-dense"),
-]
+FORESTS = (DecisionTreeClassifier, ensemble.RandomForestClassifier, ensemble.ExtraTreesClassifier)
+VECTORIZERS = (CountVectorizer, HashingVectorizer, DictVectorizer, FeatureHasher)
+WRAPPERS = {
+    CalibratedClassifierCV: wrappers.calibrated,
+    FixedThresholdClassifier: wrappers.thresholded,
+    TunedThresholdClassifierCV: wrappers.thresholded,
+    OneVsRestClassifier: wrappers.one_against_rest,
+    ensemble.VotingClassifier: wrappers.voted,
+    ensemble.StackingClassifier: wrappers.stacked,
+    ensemble.BaggingClassifier: wrappers.bagged,
+    ensemble.AdaBoostClassifier: wrappers.adaboost,
+}
+CLASSIFIERS = {
+    LinearClassifierMixin: classifiers.linear,
+    SVC: classifiers.support_vectors,
+    NuSVC: classifiers.support_vectors,
+    ensemble.GradientBoostingClassifier: classifiers.gradient_boosting,
+    ensemble.HistGradientBoostingClassifier: classifiers.histogram_boosting,
+}
 
 
 def inputs_of(estimator: Any) -> tuple[list[str] | None, int | None]:
@@ -94,19 +103,26 @@ def _readers(estimator: Any) -> Iterator[Any]:
 def _keeps_columns(step: Any) -> bool:
     if isinstance(step, FunctionTransformer):
         return step.func is None or isinstance(step.func, np.ufunc)
-    return step is None or isinstance(step, str | OneToOneFeatureMixin) or hasattr(step, "fit_resample")
+    return step is None or isinstance(step, str | OneToOneFeatureMixin) or _is_sampler(step)
 
 
 def draft_of_estimator(estimator: Any) -> Draft:
-    _, width = inputs_of(estimator)
-    if width is None:
-        first = [part for part in _readers(estimator) if not isinstance(part, str | None)][-1]
-        with _naming("", first):
-            raise NotImplementedError("it does not say which columns of a table it takes")
-    graph, sources = Builder(), [Source() for _ in range(width)]
-    with warnings.catch_warnings(action="ignore"):  # any warnings are about our trial rows, not the user's
-        outputs = _classify(graph, "", estimator, source_columns(sources))
-    return Draft(graph, sources, outputs, list(estimator.classes_))
+    # Any warnings are about our trial rows, not the user's.
+    with _naming("", estimator), warnings.catch_warnings(action="ignore"):
+        _, width = inputs_of(estimator)
+        if width is None:
+            first = [part for part in _readers(estimator) if not isinstance(part, str | None)][-1]
+            with _naming("", first):
+                _check(first, ())
+                raise NotImplementedError("it does not say which columns of a table it takes")
+        graph, sources = Builder(), [Source() for _ in range(width)]
+        answers = _classify(graph, "", estimator, source_columns(sources))
+        classes, label = list(estimator.classes_), None
+        if answers.choice:
+            values = np.array(classes, object if isinstance(classes[0], str) else None)
+            label = graph.op("Gather", values, graph.op("Reshape", answers.choice, [-1]))
+    spoiler = graph.op("Sum", *graph.spoilers) if graph.spoilers else None
+    return Draft(graph, sources, Outputs(answers.scores, label), classes, spoiler)
 
 
 @contextmanager
@@ -125,51 +141,66 @@ def _naming(name: str, step: Any) -> Iterator[None]:
         ) from error
 
 
-def _classify(graph: Builder, name: str, step: Any, columns: Sequence[Column]) -> Outputs:
+def _check(step: Any, columns: Sequence[Column]) -> None:
+    """Refuse a step that a converter would mistake for another, or that was fitted on other columns."""
+    for kind in type(step).__mro__:
+        if kind.__module__.partition(".")[0] not in KNOWN_PACKAGES:
+            for method in filter(ANSWERING_METHOD.fullmatch, vars(kind)):
+                raise NotImplementedError(
+                    f"its `{method}` is code in {kind.__module__}, which a graph cannot hold"
+                )
+    if isinstance(step, VECTORIZERS):
+        raise NotImplementedError("a graph takes numbers and categories, not free text or dictionaries")
+    if isinstance(step, _BaseImputer) and not isinstance(step, SimpleImputer):
+        raise NotImplementedError("of the imputers, a graph can hold only SimpleImputer")
+    if columns and (width := getattr(step, "n_features_in_", len(columns))) != len(columns):
+        raise NotImplementedError(f"it was fitted on {width} columns, but is given {len(columns)}")
+
+
+def _classify(graph: Builder, name: str, step: Any, columns: Sequence[Column]) -> Answers:
     with _naming(name, step):
-        if hasattr(step, "best_estimator_"):
-            return _classify(graph, name, step.best_estimator_, columns)
+        _check(step, columns)
         if isinstance(step, FrozenEstimator):
             return _classify(graph, name, step.estimator, columns)
+        if isinstance(step, BaseSearchCV):
+            return _classify(graph, name, step.best_estimator_, columns)
+        if isinstance(step, RFE):
+            return _classify(graph, name, step.estimator_, _transform(graph, name, step, columns))
         if isinstance(step, Pipeline):
             *earlier, (last_name, last) = step.steps
             return _classify(graph, last_name, last, _chain(graph, earlier, columns))
-        if isinstance(step, VotingClassifier) and step.voting == "soft":
-            return _vote(graph, step, columns)
-        if isinstance(step, DecisionTreeClassifier | RandomForestClassifier | ExtraTreesClassifier):
-            return Outputs(trees.forest_probabilities(graph, joined(graph, columns), step))
-        if isinstance(step, HistGradientBoostingClassifier):
-            if step.is_categorical_ is not None:  # it then encodes those columns itself, and puts them first
-                texts = [
-                    column for column, is_text in zip(columns, step.is_categorical_, strict=True) if is_text
-                ]
-                numbers = [
-                    column
-                    for column, is_text in zip(columns, step.is_categorical_, strict=True)
-                    if not is_text
-                ]
-                columns = encoders.encoded(graph, step._preprocessor["encoder"], texts) + numbers
-            return Outputs(trees.boosted_probabilities(graph, joined(graph, columns), step))
+        for kind, wrap in WRAPPERS.items():
+            if isinstance(step, kind):
+                return wrap(graph, step, columns, _classify)
         if boosters.is_booster(step):
-            return boosters.boosted(graph, step, columns)
-        return classified(graph, step, columns)
+            return _booster(graph, step, columns)
+        if isinstance(step, FORESTS):
+            return Answers(trees.forest_probabilities(graph, joined(graph, columns), step))
+        convert = next(
+            (code for kind, code in CLASSIFIERS.items() if isinstance(step, kind)), converters.answered
+        )
+        answers = convert(graph, step, columns)
+        if not get_tags(step).input_tags.allow_nan:  # it raises on NaN, which a vote or a tree would hide
+            graph.spoilers.append(graph.op("Mul", graph.op("ReduceSum", joined(graph, columns), [1]), 0.0))
+        return answers
 
 
-def _vote(graph: Builder, voting: Any, columns: Sequence[Column]) -> Outputs:
-    weights = np.ones(len(voting.estimators)) if voting.weights is None else np.array(voting.weights, float)
-    votes, total = [], 0.0
-    for (name, member), weight in zip(voting.named_estimators_.items(), weights, strict=True):
-        if member != "drop" and (scores := _classify(graph, name, member, columns).scores):
-            votes.append(graph.op("Mul", graph.cast(scores, DOUBLE), weight))
-            total += weight
-    return Outputs(graph.op("Div", graph.op("Sum", *votes), total))
+def _booster(graph: Builder, step: Any, columns: Sequence[Column]) -> Answers:
+    scores = boosters.boosted(graph, step, columns).scores
+    assert scores
+    return Answers(graph.cast(scores, DOUBLE), graph.logits.get(scores))
 
 
 def _chain(graph: Builder, steps: Sequence[tuple[str, Any]], columns: Sequence[Column]) -> list[Column]:
     for name, step in steps:
-        if not hasattr(step, "fit_resample"):  # imbalanced-learn's samplers act only in fitting
+        if not _is_sampler(step):
             columns = _transform(graph, name, step, columns)
     return list(columns)
+
+
+def _is_sampler(step: Any) -> bool:
+    """Whether it is one of imbalanced-learn's samplers, which act only in fitting."""
+    return hasattr(step, "fit_resample") and not isinstance(step, Pipeline)
 
 
 def _transform(graph: Builder, name: str, step: Any, columns: Sequence[Column]) -> list[Column]:
@@ -178,6 +209,9 @@ def _transform(graph: Builder, name: str, step: Any, columns: Sequence[Column]) 
     if step is None or step == "passthrough":
         return list(columns)
     with _naming(name, step):
+        _check(step, columns)
+        if isinstance(step, FrozenEstimator):
+            return _transform(graph, name, step.estimator, columns)
         if isinstance(step, Pipeline):
             return _chain(graph, step.steps, columns)
         if isinstance(step, ColumnTransformer | FeatureUnion):
@@ -186,11 +220,13 @@ def _transform(graph: Builder, name: str, step: Any, columns: Sequence[Column]) 
             return encoders.imputed(graph, step, columns)
         if isinstance(step, OneHotEncoder | OrdinalEncoder | TargetEncoder):
             return encoders.encoded(graph, step, columns)
+        if isinstance(step, scalers.SCALERS):
+            return scalers.scaled(graph, step, columns)
         if isinstance(step, SelectorMixin):
             return [columns[index] for index in step.get_support(indices=True)]
         if isinstance(step, FunctionTransformer):
             return _function(graph, step, columns)
-        return transformed(graph, step, columns)
+        return converters.transformed(graph, step, columns)
 
 
 def _branches(graph: Builder, step: Any, columns: Sequence[Column]) -> list[Column]:
@@ -206,54 +242,20 @@ def _branches(graph: Builder, step: Any, columns: Sequence[Column]) -> list[Colu
         made = _transform(graph, name, branch, given)
         if made and name in (step.transformer_weights or {}):
             weighted = graph.op("Mul", joined(graph, made), float(step.transformer_weights[name]))
-            made = columns_of(weighted, len(made))
+            made = with_sparsity(columns_of(weighted, len(made)), made[0].is_sparse)
         result += made
-    return result
+    if isinstance(step, FeatureUnion):
+        return with_sparsity(result, any(column.is_sparse for column in result))
+    return with_sparsity(result, step.sparse_output_)
 
 
 def _function(graph: Builder, step: Any, columns: Sequence[Column]) -> list[Column]:
     if step.func is None:
         return list(columns)
+    if step.kw_args or step.func not in (np.log1p, *FUNCTIONS):
+        raise NotImplementedError("it calls Python code, which a graph cannot hold")
     rows = joined(graph, columns)
     if step.func is np.log1p:
-        return columns_of(graph.op("Log", graph.op("Add", rows, 1.0)), len(columns))
-    if step.func not in FUNCTIONS:
-        raise NotImplementedError("it calls Python code, which a graph cannot hold")
-    return columns_of(graph.op(FUNCTIONS[step.func], rows), len(columns))
-
-
-def transformed(graph: Builder, step: Any, columns: Sequence[Column]) -> list[Column]:
-    """The step's output columns, as skl2onnx converts it.
-
-    It runs in 64 bits wherever it can, since rounding ahead of a tree's thresholds changes the tree's answers.
-    """
-    try:
-        model, samples = _converted(step, len(columns), DOUBLE)
-    except Exception:  # skl2onnx and ONNX Runtime refuse 64 bits with errors of many kinds
-        model, samples = _converted(step, len(columns), FLOAT)
-    output = _embed(graph, model, columns) + model.graph.output[0].name
-    return columns_of(graph.cast(output, DOUBLE), samples[0].shape[1])
-
-
-def classified(graph: Builder, step: Any, columns: Sequence[Column]) -> Outputs:
-    model, _ = _converted(step, len(columns), FLOAT)
-    return outputs_of(model, _embed(graph, model, columns))
-
-
-def _converted(step: Any, width: int, precision: int) -> tuple[onnx.ModelProto, list[Any]]:
-    """The step as a model of its own, and its outputs for some trial rows."""
-    for setting, awkward, equivalent in EQUIVALENTS:
-        if getattr(step, setting, None) == awkward:
-            step = copy.copy(step).set_params(**{setting: equivalent})
-    kind = DoubleTensorType if precision == DOUBLE else FloatTensorType
-    try:
-        model = convert_sklearn(step, "step", [("x", kind([None, width]))], target_opset=TARGET_OPSETS)
-    except (MissingConverter, MissingShapeCalculator):
-        raise NotImplementedError("skl2onnx has no converter for it, or for an estimator inside it") from None
-    trial = np.ones((2, width), onnx.helper.tensor_dtype_to_np_dtype(precision))
-    return model, open_session(model.SerializeToString()).run(None, {"x": trial})
-
-
-def _embed(graph: Builder, model: onnx.ModelProto, columns: Sequence[Column]) -> str:
-    precision = model.graph.input[0].type.tensor_type.elem_type
-    return graph.embed(model.graph, {"x": graph.cast(joined(graph, columns), precision)})
+        rows = graph.op("Add", rows, 1.0)
+    made = columns_of(graph.op(FUNCTIONS.get(step.func, "Log"), rows), len(columns))
+    return with_sparsity(made, columns[0].is_sparse)

@@ -8,7 +8,8 @@ import json
 import re
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -156,20 +157,36 @@ def _read_lightgbm(lightgbm: Any, content: bytes) -> Any:
         raise ValueError("its end is missing")
     _try_in_a_child("lightgbm", content)
     booster = lightgbm.Booster(model_str=content.decode())
-    for tree in lightgbm_dump(content.decode())[1]:
-        children, features = np.concatenate(lightgbm_children(tree)), tree["split_feature"].split()
-        _check(children.tolist(), 2 * int(tree["num_leaves"]) - 1, features, booster.num_feature())
+    header, trees = lightgbm_dump(content.decode())
+    if header["num_tree_per_iteration"] != header["num_class"]:
+        raise ValueError("its trees do not match its classes")
+    for tree in trees:
+        _check_tree(np.concatenate(lightgbm_children(tree)).tolist(), 2 * int(tree["num_leaves"]) - 1)
+        _check_within("column", tree["split_feature"].split(), booster.num_feature())
+        splits = zip(tree["threshold"].split(), tree["decision_type"].split(), strict=True)
+        _check_within("category", (place for place, kind in splits if int(kind) % 2), int(tree["num_cat"]))
+        n_words = len(tree.get("cat_threshold", "").split())
+        _check_within("category", tree.get("cat_boundaries", "").split(), n_words + 1)
     return booster
 
 
 def _read_xgboost(xgboost: Any, content: bytes) -> Any:
     _try_in_a_child("xgboost", content)
     booster = xgboost.Booster(model_file=bytearray(content))
-    for tree in xgboost_dump(booster)[1].get("trees", []):
+    learner, model = xgboost_dump(booster)
+    sizes = learner["learner_model_param"]
+    n_outputs = max(int(sizes["num_class"]), int(sizes.get("num_target", 1)))
+    _check_within("class", model.get("tree_info", []), n_outputs)
+    for tree in model.get("trees", []):
         splits = [node for node, child in enumerate(tree["left_children"]) if child != -1]
         children = [tree[side][node] for side in ("left_children", "right_children") for node in splits]
-        features = [tree["split_indices"][node] for node in splits]
-        _check(children, len(tree["left_children"]), features, booster.num_features())
+        _check_tree(children, len(tree["left_children"]))
+        _check_within("column", (tree["split_indices"][node] for node in splits), booster.num_features())
+    if (stored := model.get("cats")) and stored["enc"]:
+        for column, (start, end) in zip(stored["enc"], pairwise(stored["feature_segments"]), strict=True):
+            texts, n_values = column.get("offsets", []), len(column["values"])
+            _check_within("category", [*texts, *np.diff(texts)], n_values + 1)
+            _check_within("category", stored["sorted_idx"][start:end], len(texts) - 1 if texts else n_values)
     return booster
 
 
@@ -182,9 +199,13 @@ def _try_in_a_child(library: str, content: bytes) -> None:
         raise ValueError(f"{library} {version} cannot read it") from None
 
 
-def _check(children: Sequence[int], n_nodes: int, features: Sequence[int | str], width: int) -> None:
-    """Raise `ValueError` for a tree in which a row could go round in circles, or leave the tree or its columns."""
+def _check_tree(children: Sequence[int], n_nodes: int) -> None:
+    """Raise `ValueError` for a tree that a row could leave, or in which it could go round in circles."""
     if len(set(children)) < len(children) or not all(0 < child < n_nodes for child in children):
         raise ValueError("the nodes of one of its trees do not form a tree")
-    if not all(0 <= int(feature) < width for feature in features):
-        raise ValueError("one of its trees splits on a column that it does not have")
+
+
+def _check_within(kind: str, places: Iterable[int | str], size: int) -> None:
+    """Neither library checks such places as it loads a model, and either crashes on a wrong one as it predicts."""
+    if not all(0 <= int(place) < size for place in places):
+        raise ValueError(f"it refers to a {kind} that it does not have")

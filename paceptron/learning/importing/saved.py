@@ -11,7 +11,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +25,7 @@ from sklearn.preprocessing import LabelEncoder
 
 from paceptron.errors import Unreadable, Unsupported, first_line, listed, quoted
 from paceptron.learning.importing import raw_boosters
+from paceptron.learning.importing.draft import as_labels
 from paceptron.learning.importing.onnx_files import read_onnx
 from paceptron.learning.importing.pipelines import inputs_of
 from paceptron.model.schema import Label
@@ -51,7 +51,7 @@ class Saved:
         return callable(self.model) and not hasattr(self.model, "predict")
 
     def labels(self, classes: Sequence[Any]) -> tuple[Label, ...]:
-        """The model's classes as labels. Whole numbers stay numbers, and any other is text, as `True` is in a table."""
+        """The classifier's classes as the labels that are served."""
         if self.decoder is not None:
             codes = list(range(len(self.decoder.classes_)))
             if list(classes) != codes:
@@ -60,11 +60,7 @@ class Saved:
                     advice="Give only the encoder of the target after the classifier.",
                 )
             classes = self.decoder.classes_.tolist()
-        if all(
-            isinstance(value, Real) and not isinstance(value, bool) and not value % 1 for value in classes
-        ):
-            return tuple(map(int, classes))
-        return tuple(map(str, classes))
+        return as_labels(classes)
 
 
 def folders_of(given: Any) -> list[Path]:
@@ -151,10 +147,15 @@ def _is_pickle(content: bytes) -> bool:
 
 def _lacking(path: Path, error: ImportError | AttributeError) -> str:
     module = error.name.partition(".")[0] if isinstance(error, ModuleNotFoundError) and error.name else None
-    if module and module not in sys.modules:
+    if module and not sys.modules.get(module):
         return (
             f"{quoted(path.name)} needs code that is not installed here ({error}). Install "
             f"{PACKAGES.get(module, module)} or, if that is your own module, import from the folder that holds it."
+        )
+    if "'__main__'" in str(error):
+        return (
+            f"{quoted(path.name)} needs code from the script that saved it ({error}). Put that script in this "
+            "folder, and no other that defines the same name differently."
         )
     return (
         f"{quoted(path.name)} needs code that is not installed here ({error}). Import it where the model was "

@@ -17,21 +17,24 @@ def tree_of(tree: dict[str, Any], output: int, weight: float) -> Tree:
             "its multi_strategy is multi_output_tree, and only trees of one output convert"
         )
     left, right = np.array(tree["left_children"]), np.array(tree["right_children"])
-    numbers = np.array(tree["split_conditions"], np.float32)  # a split's threshold, or a leaf's value
+    # A split's threshold, or a leaf's value.
+    numbers = np.array(tree["split_conditions"], np.float32).astype(np.float64)
     on_categories, is_leaf = np.array(tree["split_type"], bool), left < 0
-    is_reached = np.isin(np.arange(len(left)), [0, *left, *right])  # pruning leaves nodes behind
+    # Pruning leaves nodes behind that no row reaches, which ONNX Runtime 1.20 refuses, so the rest are renumbered.
+    kept = np.unique([0, *left[~is_leaf], *right[~is_leaf]])
+    left, right = np.searchsorted(kept, [left, right])
     spans = zip(tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"], strict=True)
     return Tree(
-        np.array(tree["split_indices"]),
-        np.nextafter(numbers.astype(np.float64), -np.inf),
-        np.where(on_categories, right, left),
-        np.where(on_categories, left, right),
-        np.array(tree["default_left"], bool) != on_categories,
-        is_leaf,
-        np.where(is_reached, numbers.astype(np.float64) * weight, 0)[:, None],
+        np.array(tree["split_indices"])[kept],
+        np.nextafter(numbers[kept], -np.inf),
+        np.where(on_categories, right, left)[kept],
+        np.where(on_categories, left, right)[kept],
+        (np.array(tree["default_left"], bool) != on_categories)[kept],
+        is_leaf[kept],
+        numbers[kept, None] * weight,
         output,
         {
-            node: cuts_around(tree["categories"][start : start + size])
+            int(np.searchsorted(kept, node)): cuts_around(tree["categories"][start : start + size])
             for node, start, size in spans
             if not is_leaf[node]
         },

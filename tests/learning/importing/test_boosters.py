@@ -371,6 +371,7 @@ def test_a_librarys_own_file_is_a_classifier(kind, change):
         ("text", rb"leaf_value=.*\n", b"", "cannot read it"),
         ("text", rb"left_child=\d", b"left_child=0", "do not form a tree"),
         ("json", rb'"split_indices":\[\d', b'"split_indices":[9', "a column that it does not have"),
+        ("json", rb'"offsets":\[0,\d', b'"offsets":[0,999', "a category that it does not have"),
         ("ubj", rb"(?s)split_conditions.*", b"", "cannot read it"),
     ],
 )
