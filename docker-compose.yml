@@ -13,6 +13,7 @@ x-build: &build
   args:
     PYTHON_IMAGE: ${PYTHON_IMAGE:-python:3.11-slim}
     HEIC: ${HEIC:-on}
+    MODEL_REQUIREMENTS: ${MODEL_REQUIREMENTS:-}
 
 # Mounted where the variable points, so that one path is right on the host and in the container.
 x-keys-file: &keys-file
@@ -27,7 +28,11 @@ x-feedback-keys-file: &feedback-keys-file
   target: ${PACEPTRON_FEEDBACK_KEYS_FILE:-/run/no-feedback-keys}
   read_only: true
 
-x-database: &database
+x-python: &python
+  PACEPTRON_ALLOW_PYTHON: ${PACEPTRON_ALLOW_PYTHON:-false}
+
+x-settings: &settings
+  <<: *python
   PACEPTRON_DATABASE: ${PACEPTRON_DATABASE:-sqlite:////database/paceptron.db}
 
 x-training-image: &training-image
@@ -46,7 +51,7 @@ services:
       <<: *build
       target: serve
     environment:
-      <<: *database
+      <<: *settings
       # A fixed count, since the memory limit has to hold every worker on a host of any size.
       PACEPTRON_WORKERS: ${PACEPTRON_WORKERS:-2}
       PACEPTRON_MAX_BYTES: ${PACEPTRON_MAX_BYTES:-}
@@ -105,6 +110,7 @@ services:
     <<: [*confined, *training-image]
     profiles: [tools]
     entrypoint: [paceptron, train]
+    environment: *python
     volumes: ["models:/models"]
     network_mode: none
 
@@ -115,7 +121,7 @@ services:
     image: ${IMAGE:-paceptron}:${TAG:-local}
     entrypoint: [paceptron, models]
     working_dir: /data
-    environment: *database
+    environment: *settings
     volumes: ["models:/models", "database:/database"]
     tmpfs: ["/tmp"]
     healthcheck: {disable: true}
@@ -125,7 +131,7 @@ services:
     <<: [*confined, *training-image]
     profiles: [tools]
     command: [--help]
-    environment: *database
+    environment: *settings
     volumes: ["models:/models", "database:/database"]
 
   prometheus:

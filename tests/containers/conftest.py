@@ -2,6 +2,7 @@ import secrets
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -22,7 +23,13 @@ def bases():
 
 
 @pytest.fixture(scope="session")
-def checkout(bases, tmp_path_factory):
+def model_requirements():
+    """Those of a Python model. LightGBM is in neither lock, and needs a library that the base image lacks."""
+    return " ".join(f"{name}=={version(name)}" for name in ("scikit-learn", "lightgbm"))
+
+
+@pytest.fixture(scope="session")
+def checkout(bases, model_requirements, tmp_path_factory):
     """The project to build from, cloned with Git for Windows's line ends and under a strict umask.
 
     It also holds files of the kind that must stay out of an image.
@@ -38,7 +45,8 @@ def checkout(bases, tmp_path_factory):
     (clone / "private.csv").write_text("patient,result\n")
     # A host with no registry may give containers no package index either.
     if is_stand_in(bases["PYTHON_IMAGE"]):
-        run(sys.executable, clone / "deploy/download_wheels.py", umask=0o027)
+        script = clone / "deploy/download_wheels.py"
+        run(sys.executable, script, "--model-requirements", model_requirements, umask=0o027)
     return clone
 
 
@@ -47,7 +55,8 @@ def images(bases):
     """Compose's image variables, with a name of this run's own for what it builds."""
     name = f"paceptron-test-{secrets.token_hex(4)}"
     yield bases | {"IMAGE": name}
-    run("docker", "rmi", f"{name}:local", f"{name}:next", f"{name}-train:local", check=False)
+    tags = ":local", ":next", ":python", "-train:local", "-train:python"
+    run("docker", "rmi", *(name + tag for tag in tags), check=False)
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from deploy.download_wheels import pins
+from deploy.model_constraints import constraints
 from service.settings import PREFIX, Settings
 from tests.server import ROOT
 
@@ -37,3 +38,18 @@ def test_compose_passes_on_every_setting_that_the_image_does_not_fix():
 def test_wheels_are_chosen_for_the_images_python_and_not_for_ours(python, numpy):
     chosen = [re.sub(" +", " ", pin) for pin in pins(LOCK, python, "x86_64")]
     assert chosen == ["flask==3.1.3 --hash=sha256:b --hash=sha256:c", numpy]
+
+
+def test_a_pin_may_depend_on_the_patch_release():
+    lock = "soupsieve==4.1.6 ; python_full_version >= '3.11.5' \\\n    --hash=sha256:a\n"
+    assert pins(lock, "3.11.0", "x86_64") == []
+    assert pins(lock, "3.11.99", "x86_64") == ["soupsieve==4.1.6 --hash=sha256:a"]
+
+
+@pytest.mark.parametrize("requirement", ["scikit-learn==1.8.0", "Scikit_Learn[docs]<1.9", "scikit.learn"])
+def test_only_a_package_that_a_model_names_leaves_the_lock(requirement):
+    usual, loosened = set(constraints([])), set(constraints([requirement, "lightgbm"]))
+    (freed,) = usual - loosened
+    assert freed.startswith("scikit-learn==")
+    assert any(entry.startswith("scikit-learn>=") for entry in loosened)
+    assert any(entry.startswith("scipy==") for entry in loosened)

@@ -38,9 +38,8 @@ def test_the_serving_image_holds_only_what_serving_needs(stack):
     paths = docker("exec", stack.containers("api")[0], "find", "/opt", "/usr", "/home", "-xdev").splitlines()
     ours = {part for path in paths if path.startswith("/opt/") for part in path.split("/")}
     assert {"numpy", "digit", "tumor"} <= ours
-    assert (
-        not {"sklearn", "scipy", "joblib", "matplotlib", "hatchling", "pip", "private", "private.csv"} & ours
-    )
+    assert not {"sklearn", "scipy", "joblib", "pandas", "cloudpickle", "matplotlib"} & ours
+    assert not {"hatchling", "pip", "private", "private.csv"} & ours
     for package in "asyncio", "flask", "service":
         assert any(f"/{package}/__pycache__/" in path for path in paths), f"{package} has no bytecode"
 
