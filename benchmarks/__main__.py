@@ -5,22 +5,31 @@ import shutil
 import sys
 
 from benchmarks import report
-from benchmarks.contestants import CONTESTANTS, OURS, WORK, install
+from benchmarks.contestants import OURS, RACED, WORK, entered_for, install
 from benchmarks.models import lay_out
 from benchmarks.overload import overload
 from benchmarks.race import race
 from benchmarks.soak import soak
-from benchmarks.stress import monitoring, stress
+from benchmarks.stress import beside_a_slow_model, monitoring, stress
 
-USUAL_PARTS = ["race", "monitoring", "overload", "stress"]
+USUAL_PARTS = ["race", "slow", "monitoring", "overload", "stress"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("part", nargs="?", choices=[*USUAL_PARTS, "soak"], help="default: all but the soak")
-parser.add_argument("--rounds", type=int, default=5, help="of the race (default: 5)")
-parser.add_argument("--seconds", type=int, default=2, help="of each load in the race (default: 2)")
+parser.add_argument(
+    "parts",
+    nargs="*",
+    choices=[*USUAL_PARTS, "soak", "usual"],
+    default="usual",
+    help="default: all but the soak",
+)
+parser.add_argument("--models", nargs="+", choices=RACED, default=RACED, help="of the race (default: all)")
+parser.add_argument("--rounds", type=int, default=5, help="of race and slow (default: 5)")
+parser.add_argument("--seconds", type=int, default=2, help="of each load in race and slow (default: 2)")
 parser.add_argument("--minutes", type=int, default=10, help="of the soak (default: 10)")
 args = parser.parse_args()
-parts = [args.part] if args.part else USUAL_PARTS
+parts = USUAL_PARTS if "usual" in args.parts else args.parts
+models = [model for model in RACED if model in args.models and "race" in parts]
+contestants = entered_for(models)
 
 
 def show(rows: list[list[str]]) -> None:
@@ -32,13 +41,16 @@ def show(rows: list[list[str]]) -> None:
 
 if not shutil.which("wrk"):
     sys.exit("The benchmark needs wrk. On Debian: apt-get install wrk.")
-install({contestant.environment for contestant in (CONTESTANTS if "race" in parts else [OURS])})
-lay_out(with_imported="race" in parts)
+install({contestant.environment for contestant in [OURS, *contestants]})
+lay_out([*models, "slow"] if "slow" in parts else models)
 if "race" in parts:
-    figures = race(CONTESTANTS, args.rounds, args.seconds)
-    for model in report.TITLES:
+    figures = race(contestants, args.rounds, args.seconds)
+    for model in models:
         show(report.model_table(figures, model))
-    report.chart(figures, WORK / "benchmark.png")
+    if {"tumor", "boosted"} <= set(models):
+        report.chart(figures, WORK / "benchmark.png")
+if "slow" in parts:
+    show(beside_a_slow_model(args.rounds, args.seconds))
 if "monitoring" in parts:
     show(monitoring())
 if "overload" in parts:

@@ -8,24 +8,37 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "build" / "bench"
 COMMAND = WORK / "paceptron" / "bin" / "paceptron"
-# Servers are started once for each group, so that the imported model is not in their start-up or memory.
-GROUPS = {"shipped": ("tumor", "digit"), "imported": ("boosted",)}
+# Servers are started once for each group, so that no other group's model is in their start-up or memory.
+GROUPS = {
+    "shipped": ("tumor", "digit"),
+    "imported": ("boosted",),
+    "lightgbm": ("lightgbm",),
+    "python": ("python",),
+    "slow": ("slow",),
+}
+RACED = ("tumor", "digit", "boosted", "lightgbm", "python")
 
-# Each gets an environment of its own, so that none shares a library's memory with the benchmark itself.
-SKLEARN = f"scikit-learn=={version('scikit-learn')}"
+SKLEARN, LIGHTGBM, PANDAS = (f"{name}=={version(name)}" for name in ("scikit-learn", "lightgbm", "pandas"))
+FASTAPI = ["fastapi==0.168.4", "uvicorn[standard]", "orjson"]
+# Each server gets an environment of its own, so that none shares a library's memory with the benchmark itself.
+# A peer's has only what its model needs, since scikit-learn and LightGBM import pandas wherever they find it.
 ENVIRONMENTS = {
-    "paceptron": [str(ROOT), SKLEARN],
-    "fastapi": ["fastapi==0.168.4", "uvicorn[standard]", "orjson", SKLEARN],
+    "paceptron": [str(ROOT), SKLEARN, LIGHTGBM, PANDAS],
+    "flask": [*(f"{name}=={version(name)}" for name in ("flask", "gunicorn", "marshmallow")), SKLEARN],
+    "fastapi": [*FASTAPI, SKLEARN, LIGHTGBM],
+    "fastapi-lightgbm": [*FASTAPI, LIGHTGBM],
+    "fastapi-pandas": [*FASTAPI, SKLEARN, PANDAS],
     "mlserver": ["mlserver==1.7.1", "mlserver-sklearn==1.7.1", SKLEARN],
+    "mlserver-lightgbm": ["mlserver==1.7.1", "mlserver-lightgbm==1.7.1", LIGHTGBM],
     "kserve": ["kserve==0.21.0", SKLEARN],
     "bentoml": ["bentoml==1.4.40", SKLEARN],
 }
@@ -36,6 +49,7 @@ SETTINGS = {
     "BENTOML_HOME": str(WORK / "bentoml-home"),
     "MLSERVER_HTTP_PORT": "{port}",
     "MLSERVER_GRPC_PORT": "0",
+    "PACEPTRON_ALLOW_PYTHON": "true",
     "PACEPTRON_DATABASE": "{database}",
 }
 UVICORN = "uvicorn --factory --port {port} --no-access-log --log-level warning fastapi_app:"
@@ -47,15 +61,20 @@ class Contestant:
     environment: str
     command: str
     forms: tuple[str, ...] = ("rows",)  # of request; see benchmarks.questions
-    peer: bool = True  # whether it runs `pipeline.predict`
+    peer: bool = True  # whether it predicts with the model's own library
     models: tuple[str, ...] = ("tumor", "digit", "boosted")
 
 
 OURS = Contestant(
-    "Paceptron", "paceptron", "paceptron serve --port {port}", ("paceptron", "binary"), peer=False
+    "Paceptron",
+    "paceptron",
+    "paceptron serve --port {port}",
+    ("paceptron", "binary"),
+    peer=False,
+    models=RACED,
 )
 USUAL = Contestant(
-    "Usual Flask service", "paceptron", "gunicorn --no-control-socket -b 127.0.0.1:{port} usual_flask:app"
+    "Usual Flask service", "flask", "gunicorn --no-control-socket -b 127.0.0.1:{port} usual_flask:app"
 )
 EMPTY = Contestant(
     "Empty Flask route",
@@ -68,8 +87,15 @@ EMPTY = Contestant(
 CONTESTANTS = (
     OURS,
     USUAL,
-    Contestant("FastAPI", "fastapi", UVICORN + "on_pipeline"),
+    Contestant(
+        "FastAPI", "fastapi", UVICORN + "on_pipeline", models=("tumor", "digit", "boosted", "lightgbm")
+    ),
+    Contestant("FastAPI", "fastapi-pandas", UVICORN + "on_table", models=("python",)),
+    Contestant(
+        "FastAPI with the raw booster", "fastapi-lightgbm", UVICORN + "on_booster", models=("lightgbm",)
+    ),
     Contestant("MLServer", "mlserver", "mlserver start .", ("tensor",)),
+    Contestant("MLServer", "mlserver-lightgbm", "mlserver start .", ("tensor",), models=("lightgbm",)),
     Contestant(
         "KServe",
         "kserve",
@@ -80,6 +106,12 @@ CONTESTANTS = (
     Contestant("FastAPI with numpy", "fastapi", UVICORN + "on_numpy", peer=False, models=("tumor",)),
     EMPTY,
 )
+
+
+def entered_for(models: Collection[str]) -> list[Contestant]:
+    """The contestants that serve any of `models`, each with only those."""
+    narrowed = (replace(c, models=tuple(m for m in c.models if m in models)) for c in CONTESTANTS)
+    return [contestant for contestant in narrowed if contestant.models]
 
 
 def install(environments: set[str]) -> None:
@@ -101,7 +133,7 @@ class Running:
     url: str
 
     def mebibytes(self) -> float:
-        """The proportional set size of the server's processes, in which a shared page counts once."""
+        """The proportional set size of the server and all its descendants, in which a shared page counts once."""
         total, family = 0, [self.process.pid]
         for pid in family:
             for children in Path(f"/proc/{pid}/task").glob("*/children"):

@@ -1,4 +1,4 @@
-"""Requests in each server's own form, with the labels that the scikit-learn pipeline gives their rows."""
+"""Requests in each server's own form, with the labels that the model itself gives their rows."""
 
 import http.client
 import io
@@ -79,6 +79,8 @@ def _labels(content: bytes, json_length: int) -> list[Any]:
     if "outputs" not in reply:
         return [a["prediction"] if isinstance(a, dict) else a for a in reply.get("predictions", [reply])]
     output = reply["outputs"][0]
+    if output["datatype"] == "FP64":  # MLServer's LightGBM runtime gives the probability of class 1.
+        return [int(probability > 0.5) for probability in output["data"]]
     if not raw:
         return list(output["data"])
     if output["datatype"] == "INT64":
@@ -107,7 +109,7 @@ def ask(server: Running, asked: Question) -> bytes:
     if reply.status != 200:
         raise ConnectionError(f"{asked.path} gave {reply.status}: {content[:200]!r}")
     if asked.labels and _labels(content, int(reply.getheader(JSON_LENGTH, len(content)))) != asked.labels:
-        raise ValueError(f"{asked.path} disagrees with the pipeline: {content[:200]!r}")
+        raise ValueError(f"{asked.path} disagrees with the model: {content[:200]!r}")
     return content
 
 

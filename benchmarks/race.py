@@ -60,7 +60,7 @@ def _rates(
         yield f"{model} single", rate
         yield f"{model} p99", p99
     yield f"{models[0]} memory", server.mebibytes()
-    for model in models if contestant is not EMPTY else ():
+    for model in models if contestant.name != EMPTY.name else ():
         for form in contestant.forms:
             questions = [question(model, form, batch.rows, seed) for seed in range(batch.kinds)]
             rate, _ = wrk(server, questions, batch.connections, seconds)
@@ -86,7 +86,10 @@ def race(contestants: Sequence[Contestant], rounds: int, seconds: int) -> Result
     with own_core() as core:
         for number in range(rounds):
             for contestant in contestants[:: -1 if number % 2 else 1]:
-                print(f"Round {number + 1} of {rounds}: {contestant.name}", file=sys.stderr)
+                print(
+                    f"Round {number + 1} of {rounds}: {contestant.name} ({contestant.environment})",
+                    file=sys.stderr,
+                )
                 for figure, value in _lap(contestant, core, seconds):
                     figures[contestant.name][figure].append(value)
                 (WORK / "rounds.json").write_text(json.dumps(figures, indent=1))

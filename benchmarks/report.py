@@ -5,10 +5,16 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from benchmarks.contestants import CONTESTANTS, OURS
+from benchmarks.contestants import OURS, entered_for
 from benchmarks.race import Results
 
-TITLES = {"tumor": "Tumours", "digit": "Digits", "boosted": "Imported boosted trees"}
+TITLES = {
+    "tumor": "Tumours",
+    "digit": "Digits",
+    "boosted": "Imported boosted trees",
+    "lightgbm": "Imported LightGBM",
+    "python": "Python runtime",
+}
 # Each figure's heading, its format, and which value of it is best.
 COLUMNS = {
     "single": ("Single rows/s", ",.0f", max),
@@ -27,7 +33,7 @@ def markdown(rows: Sequence[Sequence[str]]) -> str:
 def _ratio(results: Results, model: str, figure: str) -> float:
     """Our figure over the best peer's. Our binary batches go against their best in either form."""
     keys = [f"{model} {rival}" for rival in (("json", "binary") if figure == "binary" else (figure,))]
-    peers = [results[contestant.name] for contestant in CONTESTANTS if contestant.peer]
+    peers = [results[contestant.name] for contestant in entered_for([model]) if contestant.peer]
     _, _, best = COLUMNS[figure]
     return results[OURS.name][f"{model} {figure}"] / best(p[key] for p in peers for key in keys if key in p)
 
@@ -50,7 +56,7 @@ def chart(results: Results, path: Path) -> None:
         "tumor start": "Seconds to the first answer",
         "tumor memory": "Memory, MiB",
     }
-    names = [contestant.name for contestant in CONTESTANTS if contestant.peer or contestant is OURS]
+    names = [OURS.name, *(contestant.name for contestant in entered_for(["tumor"]) if contestant.peer)]
     colours = ["#2b6cb0" if name == OURS.name else "#7d8794" for name in names]
     figure = Figure(figsize=(12, 3.2), layout="constrained")
     for axes, (key, title) in zip(figure.subplots(1, 4, sharey=True), panels.items(), strict=True):

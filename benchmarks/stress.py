@@ -1,4 +1,4 @@
-"""Paceptron alone: beside a heavy neighbour, at ten times the rows, and with monitoring on and off."""
+"""Paceptron alone: beside a heavy neighbour or a slow model, at ten times the rows, and with monitoring on and off."""
 
 import subprocess
 import time
@@ -13,6 +13,8 @@ from benchmarks.contestants import COMMAND, OURS, WORK, Running, own_core, start
 from benchmarks.questions import PROBE, Question, ask, await_answer, photo, question, send, table
 from benchmarks.race import LOADS, wrk
 
+SLOW_CLIENTS = 8
+
 
 def seconds(work: Callable[[], object]) -> float:
     began = time.perf_counter()
@@ -20,10 +22,12 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def _repeat(server: Running, asked: Question, until: float) -> list[float]:
+def _repeat(server: Running, asked: Question, until: float, pause: float = 0) -> list[float]:
     times = []
     while time.monotonic() < until:
         times.append(seconds(partial(ask, server, asked)))
+        if pause:
+            time.sleep(pause)
     return times
 
 
@@ -77,6 +81,42 @@ def stress() -> list[list[str]]:
     with started(OURS, None) as server:
         await_answer(server, PROBE)
         return [["Case", "Result"], *_neighbours(server), *_growth(server)]
+
+
+def beside_a_slow_model(rounds: int, duration: int) -> list[list[str]]:
+    """Latency on one worker while its slow Python model is idle and busy by turns. The two share one core."""
+    light = {"Probes": PROBE, "Single tumour rows": question("tumor", "paceptron", 1)}
+    slow = question("slow", "paceptron", 1)
+    times: dict[tuple[str, int], list[float]] = {
+        (name, count): [] for name in light for count in (0, SLOW_CLIENTS)
+    }
+    with (
+        own_core() as core,
+        started(OURS, core, "slow") as server,
+        ThreadPoolExecutor(SLOW_CLIENTS + len(light)) as clients,
+    ):
+        for asked in slow, *light.values():
+            await_answer(server, asked)
+        for count in (0, SLOW_CLIENTS) * rounds:
+            client = partial(clients.submit, _repeat, server, until=time.monotonic() + duration)
+            # The light clients pause, so that what they wait for is not each other.
+            running = {name: client(asked, pause=0.01) for name, asked in light.items()}
+            busy = [client(slow) for _ in range(count)]
+            for name, future in [*running.items(), *(("The slow model", future) for future in busy)]:
+                times.setdefault((name, count), []).extend(future.result())
+    heading = ["Requests", "Clients of the slow model", "Answered", "Median, ms", "p99, ms", "Slowest, ms"]
+    return [
+        heading,
+        *(
+            [
+                name,
+                str(count),
+                f"{len(taken):,}",
+                *(f"{1000 * t:,.1f}" for t in np.percentile(taken, [50, 99, 100])),
+            ]
+            for (name, count), taken in times.items()
+        ),
+    ]
 
 
 def monitoring() -> list[list[str]]:

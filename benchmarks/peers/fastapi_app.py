@@ -46,5 +46,29 @@ def on_pipeline() -> FastAPI:
     return _app(lambda path: joblib.load(path).predict, "model.joblib")
 
 
+def on_table() -> FastAPI:
+    """For a pipeline that picks its columns by name."""
+    import joblib
+    import pandas as pd
+
+    def load(path: Path) -> Predict:
+        pipeline = joblib.load(path)
+        columns = pd.Index(pipeline.feature_names_in_)
+        return lambda X: pipeline.predict(pd.DataFrame(X, columns=columns, copy=False))
+
+    return _app(load, "model.joblib")
+
+
+def on_booster() -> FastAPI:
+    """LightGBM without its scikit-learn class, whose checks take longer than the trees do."""
+    import lightgbm
+
+    def load(path: Path) -> Predict:
+        booster = lightgbm.Booster(model_file=path)
+        return lambda X: (np.asarray(booster.predict(X)) > 0.5).astype(int)
+
+    return _app(load, "model.bst")
+
+
 def on_numpy() -> FastAPI:
     return _app(_dot_product, "linear.npz")
