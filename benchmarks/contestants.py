@@ -122,7 +122,8 @@ def install(environments: set[str]) -> None:
         if name == "paceptron" or not stamp.exists() or json.loads(stamp.read_text()) != wanted:
             print(f"Installing {name}", file=sys.stderr)
             if not (home / "bin" / "pip").exists():
-                subprocess.run([sys.executable, "-m", "venv", home], check=True)
+                # The pip that comes with Python 3.11 finds no set of versions for MLServer.
+                subprocess.run([sys.executable, "-m", "venv", "--upgrade-deps", home], check=True)
             subprocess.run([home / "bin" / "pip", "install", "--quiet", *wanted], check=True)
             stamp.write_text(json.dumps(wanted))
 
