@@ -80,7 +80,7 @@ def reply_with(own, **variables):
     # The gateway takes a moment to find a replica that was replaced.
     wait_until(own.is_ready)
     assert own.post("/predict/tumor", json=own.example("tumor")).ok
-    return own.post("/predict/churn", json={"instances": ROWS})
+    return own.post("/predict/churn?probabilities=true", json={"instances": ROWS})
 
 
 @pytest.mark.usefixtures("own_answers")
