@@ -27,7 +27,7 @@ numpy==2.5.5 ; python_full_version >= '3.12' \\
 def test_compose_passes_on_every_setting_that_the_image_does_not_fix():
     passed = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]["api"]["environment"]
     names = {field.name for field in dataclasses.fields(Settings)} - {"models", "host", "port"}
-    names |= {"api_keys_file", "feedback_keys_file"}
+    names |= {"api_keys_file", "feedback_keys_file", "allow_python"}
     assert set(passed) == {PREFIX + name.upper() for name in names}
     assert all(value.startswith(f"${{{name}:-") for name, value in passed.items())
 
