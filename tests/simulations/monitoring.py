@@ -35,7 +35,7 @@ def labels(rng, rows, errors, misses, block_rows, first_block=1):
     """Outcomes with these rates of errors and of set misses. A set that misses goes with an error."""
     outcomes, luck = np.zeros(rows, OUTCOME), rng.random(rows)
     outcomes["block"], outcomes["use"] = first_block + np.arange(rows) // block_rows, COUNTED
-    outcomes["label"] = rng.random(rows) < 0.37
+    outcomes["label"] = rng.random(rows) < 0.5
     outcomes["predicted"], outcomes["in_set"] = outcomes["label"] ^ (luck < errors), luck >= misses
     return outcomes
 
