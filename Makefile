@@ -18,7 +18,7 @@ test-containers: .venv/installed-dev  ## Build the images, start them, and break
 	$(BIN)/python -m pytest -m containers tests/containers
 
 simulations: .venv/installed-dev  ## Measure how often each promise and alarm is false (about 20 minutes)
-	for name in promises gate monitoring; do $(BIN)/python -m tests.simulations.$$name || exit; done
+	for name in promises decisions gate monitoring; do $(BIN)/python -m tests.simulations.$$name || exit; done
 
 lint: .venv/installed-dev  ## Check style, types and the direction of imports
 	$(BIN)/ruff check

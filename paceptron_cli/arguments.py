@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 DEFAULT_PROBABILITY = 0.05
 READING = ("encoding", "sheet", "decimal")
+PROMISES = ("threshold", "recall", "max_error", "epsilon", "delta")
 # Matches an option in backticks. It matches a user's quoted text too, so that whatever that holds stays as it is.
 OPTION_OR_QUOTE = re.compile(r"""`(?P<option>[a-z_]+)`|(?<!\w)(['"])(?:\\.|(?!\2).)*\2""")
 
@@ -107,6 +108,19 @@ def keywords(args: argparse.Namespace, *names: str) -> dict[str, Any]:
 def add_promises(parser: argparse.ArgumentParser) -> None:
     """The flags that train, import and certify share."""
     add_group(parser)
+    parser.add_argument(
+        "--threshold",
+        action="append",
+        metavar="CLASS=P",
+        help="predict a class exactly when its probability is at least P, such as fraud=0.1",
+    )
+    parser.add_argument(
+        "--max-error",
+        type=probability,
+        action=Once,
+        metavar="E",
+        help="mark answers for review, so that at most this share of the others are wrong",
+    )
     parser.add_argument(
         "--recall",
         action="append",

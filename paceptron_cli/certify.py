@@ -6,7 +6,7 @@ The rows must be a random sample of those that it will be asked about. The resul
 import argparse
 from pathlib import Path
 
-from paceptron_cli.arguments import READING, Once, add_labels, add_promises, add_reading, keywords
+from paceptron_cli.arguments import PROMISES, READING, Once, add_labels, add_promises, add_reading, keywords
 from paceptron_cli.summary import print_release
 
 EXAMPLE = "paceptron certify churn --data this_year.csv --target churned --recall yes=0.8"
@@ -31,7 +31,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from paceptron.jobs.certify import recertify
 
-    options = keywords(
-        args, "models", "version", "stage", "group", "recall", "epsilon", "delta", "label", *READING
-    )
+    options = keywords(args, "models", "version", "stage", "group", "label", *PROMISES, *READING)
     print_release(recertify(args.name, args.data, args.target, **options))

@@ -69,12 +69,31 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     )
     yield from (f"            {with_flags(caveat)}" for caveat in report["caveats"])
     yield f"Promised    {report['promised_risk']:.4f} at most, when the version was made"
+    if automatic := report["automatic"]:
+        yield (
+            f"Automatic   {automatic['share']:.4f} of the rows, with {automatic['errors']:,} wrong: at most "
+            f"{automatic['risk_bound']:.4f} {chance}, and {automatic['max_error']:g} was promised"
+        )
     yield f"Coverage    {report['coverage']:.4f} of prediction sets hold the true class"
     yield f"One label   {report['single_label_share']:.4f} of prediction sets"
     yield f"Warnings    {report['warned_rows']:,} rows"
     yield "\nConfusion matrix: true class by row, prediction by column"
     yield from _table(
         [["", *classes], *([c, *row] for c, row in zip(classes, report["confusion_matrix"], strict=True))]
+    )
+    yield f"\nPrecision by predicted class. Each `at least` holds {chance}"
+    yield from _table(
+        [["", "rows", "wrong", "at least", "promised"]]
+        + [
+            [
+                label,
+                one["rows"],
+                one["errors"],
+                f"{one['precision_bound']:.4f}",
+                f"{one['promised_precision']:.4f}",
+            ]
+            for label, one in zip(classes, report["by_prediction"].values(), strict=False)
+        ]
     )
     yield f"\nPrediction sets by true class. Each `at least` holds {chance}"
     keys = {

@@ -8,6 +8,7 @@ import argparse
 from pathlib import Path
 
 from paceptron_cli.arguments import (
+    PROMISES,
     READING,
     Once,
     add_expect_missing,
@@ -85,10 +86,8 @@ def run(args: argparse.Namespace) -> None:
         "group",
         "ignore",
         "expect_missing",
-        "recall",
-        "epsilon",
-        "delta",
         "label",
+        *PROMISES,
         *READING,
     )
     print_release(imported(args.name, args.files, args.data, args.target, **options))

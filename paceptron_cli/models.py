@@ -7,7 +7,7 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from paceptron.errors import PaceptronError, StoreError
+from paceptron.errors import PaceptronError, StoreError, listed
 from paceptron_cli.arguments import (
     READING,
     Once,
@@ -20,7 +20,7 @@ from paceptron_cli.arguments import (
     whole_number,
     with_flags,
 )
-from paceptron_cli.summary import aligned, models_flag
+from paceptron_cli.summary import aligned, models_flag, side_by_side
 
 if TYPE_CHECKING:
     from paceptron.jobs.promote import Promotion
@@ -31,7 +31,8 @@ paceptron models promote churn --data fresh.csv --target churned
 paceptron models prune churn --keep 3 --dry-run"""
 
 PROMOTE = """Make the candidate live if labelled rows show that its error is at most the margin above the live
-version's. Otherwise exit with 1. The rows must be a random sample of those that the model is asked about."""
+version's, if it keeps the live version's promises and its own, and if it is not shown worse on any class.
+Otherwise exit with 1. The rows must be a random sample of those that the model is asked about."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,6 +54,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     promote.add_argument("--target", metavar="COLUMN", help="the labels: a name, or a position from 1")
     promote.add_argument("--margin", type=float, default=0.02, metavar="M", help="default: %(default)s")
     promote.add_argument("--delta", type=probability, metavar="D", help="default: the candidate's")
+    promote.add_argument(
+        "--cost",
+        action="append",
+        metavar="CLASS=C",
+        help="the cost of getting a row of this class wrong (default: 1); may be repeated",
+    )
     for add in add_group, add_labels, add_reading:
         add(promote)
     promote.set_defaults(action=_promote)
@@ -113,17 +120,17 @@ def _promote(store: "Store", args: argparse.Namespace) -> int:
     from paceptron.jobs.promote import promote
     from paceptron.readers.files import source_of
 
-    options = keywords(args, "models", "margin", "delta", "group", "label", *READING)
+    options = keywords(args, "models", "margin", "delta", "cost", "group", "label", *READING)
     # Each version reads the table, so a pipe has to be copied first.
     with source_of(args.data) if args.data else nullcontext() as data:
         result = promote(args.name, data, args.target, **options)
     for warning in result.warnings:
         print(f"warning: {with_flags(warning)}", file=sys.stderr)
-    print(*_outcome(args.name, result, models_flag(args.models or "models")), sep="\n")
+    print(*_outcome(args.name, result, models_flag(args.models or "models"), bool(args.cost)), sep="\n")
     return 0 if result.promoted else 1
 
 
-def _outcome(name: str, result: "Promotion", flag: str) -> Iterator[str]:
+def _outcome(name: str, result: "Promotion", flag: str, has_costs: bool) -> Iterator[str]:
     if result.live is None:
         yield f"{name} {result.candidate} is live. No version was live to compare it with."
         return
@@ -132,22 +139,18 @@ def _outcome(name: str, result: "Promotion", flag: str) -> Iterator[str]:
         f"On {counts.rows:,} rows, only the candidate is right on {counts.wins:,}, "
         f"and only the live version on {counts.losses:,}."
     )
+    yield from side_by_side(result.by_class)
     if result.promoted:
-        yield f"{name} {result.candidate} is live: {chance}, its error is at most {result.margin:g} higher."
+        error = "error, weighed by the costs," if has_costs else "error"
+        yield f"{name} {result.candidate} is live: {chance}, its {error} is at most {result.margin:g} higher."
         yield "That assumes the rows are independent draws from those that it will be asked about."
+        if unsure := [label for label, one in result.by_class.items() if one.verdict == "undecided"]:
+            yield f"It is not shown for the recall of {listed(unsure)}, of which there are too few rows to tell."
         yield f"To go back: paceptron models use {name} {result.live}{flag}"
-    elif result.verdict == "worse":
-        yield f"The candidate is worse by more than {result.margin:g}, {chance}. {result.live} stays live."
-    elif counts.losses - counts.wins > result.margin * counts.rows:
-        yield (
-            f"Too few rows to be sure, but so far the candidate is behind by more than {result.margin:g}. "
-            f"{result.live} stays live."
-        )
     else:
-        yield (
-            f"Too few rows to show that the candidate is within {result.margin:g} of the live version. "
-            f"{result.live} stays live. Label more rows, or widen --margin."
-        )
+        yield from map(with_flags, result.reasons)
+        advice = "Label more rows." if result.verdict == "undecided" else f"Each test is right {chance}."
+        yield f"{result.live} stays live. {advice}"
 
 
 def _prune(store: "Store", args: argparse.Namespace) -> None:

@@ -10,6 +10,9 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from paceptron_cli.arguments import with_flags
+from paceptron_cli.summary import side_by_side
+
 if TYPE_CHECKING:
     from paceptron.monitoring.status import FeedbackStatus, Status
 
@@ -17,7 +20,7 @@ EXAMPLE = "paceptron monitor tumor --check"
 
 VERDICTS = {
     "no_worse": "It is no worse than the live version: `paceptron models promote {}` makes it live.",
-    "worse": "It is worse than the live version.",
+    "worse": "It may not go live.",
     "undecided": "That is too few to tell.",
 }
 
@@ -67,6 +70,8 @@ def _lines(status: "Status") -> Iterator[str]:
             f"Candidate  {candidate.version} wins {candidate.wins:,} and loses {candidate.losses:,} of "
             f"{candidate.rows:,} cases. {VERDICTS[candidate.verdict].format(status.model)}"
         )
+        yield from side_by_side(candidate.by_class)
+        yield from (_wrapped(f"  {with_flags(reason)}", "  ") for reason in candidate.reasons)
     if feedback.rows:
         yield ""
         yield from _promises(feedback)
@@ -86,6 +91,26 @@ def _promises(found: "FeedbackStatus") -> Iterator[str]:
         rows.append(
             (f"{recall.label} found", recall.found, recall.rows, recall.recall, promised, recall.broken)
         )
+    precisions = {"": found.by_prediction}
+    if automatic := found.automatic:
+        promised = f"<= {at_most(automatic.promised)}"
+        rows.append(
+            ("automatic errors", automatic.errors, automatic.rows, automatic.risk, promised, automatic.broken)
+        )
+        precisions |= {", automatic": automatic.by_prediction, ", for review": automatic.review_by_prediction}
+    for part, by_prediction in precisions.items():
+        rows += [
+            (
+                f"{label} right{part}",
+                p.rows - p.errors,
+                p.rows,
+                p.precision,
+                f">= {at_least(p.promised)}",
+                p.broken,
+            )
+            for label, p in by_prediction.items()
+            if p.rows or not part
+        ]
     for label, one in found.by_class.items():
         promised = f"<= {at_most(one.promised)}"
         rows.append((f"sets without {label}", one.misses, one.rows, one.miss_rate, promised, one.broken))

@@ -115,6 +115,7 @@ def output_fields(model: Model, jobs: Sequence[Job], wishes: Wishes) -> list[str
         "file": pictures or len(jobs) > 1,
         "id": any(job.has_ids for job in jobs),
         **dict.fromkeys(ANSWER_FIELDS, True),
+        "review": model.rule.has_review,
         **{f"probabilities.{label}": wishes.probabilities for label in model.schema.classes},
         "guaranteed": pictures,
         "error": wishes.keep_going,

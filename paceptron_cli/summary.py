@@ -1,5 +1,6 @@
 """What train, import and certify print: what matters first, and no bound without its assumptions."""
 
+import math
 import shlex
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -9,11 +10,14 @@ from paceptron.errors import quoted
 from paceptron_cli.arguments import with_flags
 
 if TYPE_CHECKING:
+    from paceptron.guarantees.judgement import ClassComparison
     from paceptron.jobs.release import Release
     from paceptron.model.report import Guarantee, Report
 
 
 CLASSES_LISTED = 3
+WORDS = {"no_worse": "within", "worse": "lower by over"}
+RARE = 0.4  # A class is rare below this part of an even share: of two, under a fifth of the rows.
 
 
 def print_release(release: "Release", assumptions: bool = True) -> None:
@@ -21,12 +25,14 @@ def print_release(release: "Release", assumptions: bool = True) -> None:
     state = "is the candidate" if release.staged else "is live"
     lines = [
         *_before_the_scores(report),
+        *_decision(report),
         *_scores(report),
         *_promises(report.guarantee),
         *_method(report),
         *_against_previous(release),
     ]
-    lines += [f"warning: {with_flags(warning)}" for warning in _warnings(report)]
+    warnings = dict.fromkeys([*_warnings(report), *release.dropped])
+    lines += [f"warning: {with_flags(warning)}" for warning in warnings]
     if release.previous and release.previous.is_shipped and not (model.is_shipped or release.staged):
         lines.append(f"warning: this is served in place of the shipped {model.name}.")
     if report.notice:
@@ -34,6 +40,8 @@ def print_release(release: "Release", assumptions: bool = True) -> None:
     if routine := len(set(report.notes) - set(report.warnings)):
         lines.append(f"Routine notes ({routine}) are in /model-info/{model.name}.")
     print(f"{model.name} {model.version} {state} in {release.store.folder}", *lines, sep="\n  ", flush=True)
+    if not model.is_shipped:
+        print(*_trade_offs(report), sep="\n")
     if assumptions:
         print_assumptions(report.guarantee.assumptions)
 
@@ -53,6 +61,68 @@ def _before_the_scores(report: "Report") -> Iterator[str]:
     if report.n_train is None:
         yield "assumed              that the model was not fitted or tuned on these rows, or nothing below is true"
     yield from (f"warning: {with_flags(sign)}" for sign in report.suspicions)
+
+
+def _decision(report: "Report") -> Iterator[str]:
+    """The figures of a class that is rare or was named, of which accuracy says little."""
+    guarantee, matrix, labels = report.guarantee, report.confusion_matrix, list(report.recall)
+    assert report.trade_offs
+    label, chance = report.trade_offs.label, f"with probability {1 - guarantee.delta:.10g}"
+    at = labels.index(key := str(label))
+    found, own, flagged = matrix[at][at], sum(matrix[at]), sum(row[at] for row in matrix)
+    if cutoff := guarantee.threshold:
+        yield f"threshold            {quoted(label)} is predicted from a probability of {cutoff.probability:g}"
+    if guarantee.threshold or guarantee.recall or own * len(labels) < RARE * report.n_test:
+        for name, total, bounds in (
+            ("precision", flagged, guarantee.precision),
+            ("recall", own, guarantee.recall_bound),
+        ):
+            seen = f"{found / total:.4f}" if total else "unknown"
+            yield (
+                f"{name:<21}{seen} for {quoted(label)} ({found:,} of {total:,}), "
+                f"and at least {_rounded_down(bounds[key])}, {chance}"
+            )
+        yield f"flagged              {flagged / report.n_test:.4f} of the held-out rows, as {quoted(label)}"
+    if (automatic := guarantee.automatic) and automatic.confidence is not None:
+        yield (
+            f"automatic            {automatic.share:.4f} of the held-out rows, from a confidence of "
+            f"{automatic.confidence:.4f}; the rest are for review"
+        )
+        yield f"automatic errors     at most {automatic.max_error:g} of those, {chance}"
+    if guarantee.picked:
+        yield "picked               on these same rows, perhaps, so the bounds are widened to allow for that"
+
+
+def _rounded_down(bound: float) -> str:
+    return f"{math.floor(round(bound * 1e4, 6)) / 1e4:.4f}"
+
+
+def _trade_offs(report: "Report") -> Iterator[str]:
+    tables = report.trade_offs
+    assert tables
+
+    def share(value: float | None) -> str:
+        return "-" if value is None else f"{value:.4f}"
+
+    chance = f"with probability {1 - report.guarantee.delta:.10g}"
+    yield f"Trade-offs on the held-out rows. A table's limits all hold at once, {chance}, so you may pick a line:"
+    thresholds = [
+        (
+            shlex.quote(f"{tables.label}={line.threshold:g}"),
+            share(line.flagged),
+            share(line.precision),
+            _rounded_down(line.precision_bound),
+            share(line.recall),
+            _rounded_down(line.recall_bound),
+        )
+        for line in tables.thresholds
+    ]
+    limits = [(f"{line.max_error:g}", share(line.share)) for line in tables.limits]
+    for table in (
+        [("--threshold", "flagged", "precision", "at least", "recall", "at least"), *thresholds],
+        [("--max-error", "automatic"), *limits],
+    ):
+        yield textwrap.indent(aligned(table), "  ")
 
 
 def _scores(report: "Report") -> Iterator[str]:
@@ -115,7 +185,7 @@ def _against_previous(release: "Release") -> Iterator[str]:
 def _warnings(report: "Report") -> Iterator[str]:
     guarantee = report.guarantee
     if (
-        guarantee.recall is None
+        not (guarantee.recall or guarantee.threshold)
         and not report.suspicions
         and report.test_score <= max(map(sum, report.confusion_matrix)) / report.n_test
     ):
@@ -132,6 +202,41 @@ def _warnings(report: "Report") -> Iterator[str]:
             f"Epsilon {guarantee.requested_epsilon:g} needs {short[0][1].rows_needed} held out of a class. With "
             f"fewer, prediction sets may miss a larger share: {', '.join(classes)}."
         )
+
+
+def side_by_side(by_class: "dict[str, ClassComparison]") -> Iterator[str]:
+    """The live version and the candidate on each class, and the classes whose rows are too few to tell."""
+
+    def share(part: int, whole: int) -> str:
+        return f"{part / whole:.3f}" if whole else "-"
+
+    table = [
+        [
+            "class",
+            "rows",
+            "recall: live",
+            "candidate",
+            "precision: live",
+            "candidate",
+            "the candidate's recall",
+        ]
+    ]
+    for label, one in by_class.items():
+        sides, more = (
+            (one.live, one.candidate),
+            f": about {one.rows_needed:,} more would" if one.rows_needed else "",
+        )
+        verdict = (
+            f"too few rows to tell{more}"
+            if one.verdict == "undecided"
+            else f"{WORDS[one.verdict]} {one.margin:.2g}"
+        )
+        recalls, precisions = (
+            [share(s.found, one.rows) for s in sides],
+            [share(s.found, s.predicted) for s in sides],
+        )
+        table.append([quoted(label), f"{one.rows:,}", *recalls, *precisions, verdict])
+    yield textwrap.indent(aligned(table), "  ")
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from paceptron.errors import SettingError
 from paceptron_cli.arguments import (
+    PROMISES,
     Once,
     add_expect_missing,
     add_promises,
@@ -82,16 +83,17 @@ def sources_of(args: argparse.Namespace) -> "dict[str, tuple[Dataset, Recipe | N
     if args.data and len(args.names) != 1:
         raise SettingError("A table trains one model: paceptron train NAME --data FILE --target COLUMN.")
     sources = {name: source(check_name(name), args) for name in args.names or SHIPPED}
-    if args.recall and len(sources) > 1:
-        raise SettingError(
-            "--recall is for one model. Name it, as in: paceptron train tumor --recall malignant=0.9."
-        )
+    for flag in "recall", "threshold":
+        if getattr(args, flag) and len(sources) > 1:
+            raise SettingError(
+                f"--{flag} is for one model. Name it, as in: paceptron train tumor --{flag} malignant=0.9."
+            )
     return sources
 
 
 def choices_of(args: argparse.Namespace) -> dict[str, Any]:
     """The flags that say how to split, fit and certify."""
-    return keywords(args, "algorithm", "held_out", "recall", "epsilon", "delta", "seed") | {
+    return keywords(args, "algorithm", "held_out", "seed", *PROMISES) | {
         "last_file_held_out": bool(args.test)
     }
 

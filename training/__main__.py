@@ -2,8 +2,9 @@
 
 import argparse
 import sys
+from dataclasses import replace
 
-from paceptron.jobs.release import open_for_release, release
+from paceptron.jobs.release import open_for_release, release, versions_in_use
 from paceptron.jobs.train import options_for
 from paceptron.learning.missing import expecting_missing
 from paceptron.learning.splitting import split
@@ -18,6 +19,7 @@ def run(args: argparse.Namespace) -> None:
     for name, (data, recipe) in sources_of(args).items():
         data = expecting_missing(data, args.expect_missing)
         options, store = options_for(data, recipe, **choices_of(args)), open_for_release(name, args.models)
+        options = replace(options, earlier=versions_in_use(store, name))
 
         # Split once. Nothing that is fitted or chosen below sees a held-out row.
         sides = split(data, options)

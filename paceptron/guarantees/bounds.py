@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from paceptron.arrays import Floats
+from paceptron.arrays import Floats, Indices
 
 BISECTIONS = 50
 ASSUMPTIONS = (
@@ -63,6 +63,35 @@ def risk_bound(errors: int, rows: int, delta: float) -> float:
 def least_risk(errors: int, rows: int, delta: float) -> float:
     """The lower Clopper-Pearson limit: with probability 1 - delta, the true risk is at least this."""
     return 1 - risk_bound(rows - errors, rows, delta)
+
+
+def least_shares(hits: Indices, totals: Indices, delta: float, deciding: int = 0) -> Floats:
+    """Lower Clopper-Pearson limits on some shares of one sample's rows, such as each class's precision.
+
+    Where one of the rows is `deciding`, in that it set the rule, the limits leave it out and hold whichever it
+    was: a sample compression bound (Littlestone and Warmuth, 1986).
+
+    >>> least_shares(np.array([90, 0]), np.array([100, 0]), 0.05).round(4).tolist()
+    [0.8363, 0.0]
+    """
+    level = delta / max(1, int(totals.sum())) ** deciding
+    counts = zip((hits - deciding).tolist(), (totals - deciding).tolist(), strict=True)
+    return np.array([least_risk(hit, total, level) if hit > 0 else 0.0 for hit, total in counts])
+
+
+def class_bounds(
+    matrix: Indices, delta: float, favoured: tuple[int, float] | None = None
+) -> tuple[Floats, Floats]:
+    """Lower limits on each class's precision and recall, from a confusion matrix of independent rows.
+
+    `favoured` is the place and the promised recall of a class whose trigger is one of these rows' scores. The other
+    classes' rows played no part in that, so their recalls need no allowance.
+    """
+    precision = least_shares(matrix.diagonal(), matrix.sum(axis=0), delta, deciding=int(bool(favoured)))
+    recall = least_shares(matrix.diagonal(), matrix.sum(axis=1), delta)
+    if favoured:
+        recall[favoured[0]] = favoured[1]
+    return precision, recall
 
 
 def rows_needed(epsilon: float, delta: float) -> int:

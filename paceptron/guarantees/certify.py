@@ -1,48 +1,53 @@
 """Certification: from held-out scores to a decision rule and its promises, whichever scorer gave the scores.
 
-The risk gets a Clopper-Pearson bound. The prediction sets, and any promised recall, come from class-conditional
-conformal prediction with a PAC threshold (Vovk, 2012).
+The risk, and each class's precision and recall, get Clopper-Pearson bounds.
+The prediction sets, and any promised recall, come from class-conditional
+conformal prediction with a PAC threshold (Vovk, 2012). `automatic.py` sets any limit on automatic errors.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from paceptron.arrays import Floats, Indices
+from paceptron.arrays import Floats, Indices, Mask
 from paceptron.errors import InvalidInput, quoted
 from paceptron.guarantees import figures
+from paceptron.guarantees.automatic import CONFIDENCES
 from paceptron.guarantees.bounds import (
-    ASSUMPTIONS,
+    class_bounds,
     least_risk,
+    least_shares,
     misses_allowed,
     risk_bound,
     rows_needed,
     set_threshold,
 )
+from paceptron.guarantees.held_out import Decided
+from paceptron.guarantees.held_out import HeldOut as HeldOut
 from paceptron.guarantees.independence import Sample
-from paceptron.guarantees.outcomes import outcomes_of, wrong
+from paceptron.guarantees.outcomes import outcomes_of
 from paceptron.guarantees.promises import Promises, Recall
+from paceptron.guarantees.trade_offs import limit_delta, picking_caveats, rule_delta, trade_offs, with_cutoff
 from paceptron.model.decision import Rule, top_class
-from paceptron.model.report import Guarantee, Measurements, RecallPromise, Shortfall
+from paceptron.model.report import (
+    AutomaticPromise,
+    Guarantee,
+    Measurements,
+    RecallPromise,
+    Shortfall,
+    Threshold,
+)
 from paceptron.model.schema import Label
 
 # A row's score differs in its last bits with the size of its batch, most of all in a 32-bit graph. This keeps
 # the rows that set a threshold on the same side of it, and can only make a set larger.
 ROUNDING = 1e-4
-
-
-@dataclass(frozen=True, eq=False)
-class HeldOut:
-    """Scores of rows that neither the scorer nor its temperature depends on."""
-
-    scores: Floats
-    y: Indices
-    classes: tuple[Label, ...]
-    samples: Sequence[Sample]  # the ways to count these rows; the promises hold under each
-    unlearned: Sequence[int] = ()  # classes that the scorer never saw, and so cannot tell from the rest
-    assumptions: Sequence[str] = ASSUMPTIONS
-    caveats: Sequence[str] = ()
+CHOSEN = (
+    "The threshold or limit was chosen without these held-out rows, or is a line of their table of trade-offs. "
+    "Picking a line is allowed for only while the version that showed that table is live or the candidate."
+)
 
 
 @dataclass(frozen=True)
@@ -64,14 +69,19 @@ def certify(held_out: HeldOut, temperature: float, promises: Promises) -> Certif
             check_enough_rows(recall, y[rows], held_out.classes, promises.delta)
         least = min(trigger(recall, log_p[rows], y[rows], promises.delta) for rows in independent)
         rule = replace(rule, favoured=np.array([recall.index]), trigger=np.array([least - ROUNDING]))
+    if promises.threshold:
+        rule = with_cutoff(rule, promises.threshold)
+    decided = Decided(held_out, rule)
+    if promises.max_error:
+        least = decided.least_confidence(promises.max_error, limit_delta(held_out, promises))
+        rule = replace(rule, automatic=np.array([least]))
 
-    outcomes = outcomes_of(rule, held_out.scores, y)
-    counted = [sample.worst_case(wrong(outcomes)) for sample in held_out.samples]
+    outcomes, delta = outcomes_of(rule, held_out.scores, y), rule_delta(held_out, promises)
     bounds = [
-        _risk_bound(log_p[rows], y[rows], outcomes["predicted"][rows], plain[rows], promises)
-        for rows in counted
+        _risk_bound(log_p[rows], y[rows], decided.predicted[rows], plain[rows], promises.recall, delta)
+        for rows in decided.counted
     ]
-    rows = counted[int(np.argmax(bounds))]
+    rows = decided.counted[int(np.argmax(bounds))]
     log_p, y, outcomes = log_p[rows], y[rows], outcomes[rows]
     predicted = outcomes["predicted"]
     matrix = figures.confusion_matrix(y, predicted, len(held_out.classes))
@@ -89,11 +99,19 @@ def certify(held_out: HeldOut, temperature: float, promises: Promises) -> Certif
         auc=figures.auc(log_p, y),
         balanced_accuracy=figures.balanced_accuracy(matrix),
         single_label_share=float(np.mean(~outcomes["several"])),
-        guarantee=_guarantee(
-            held_out, promises, max(bounds), epsilons, _recall_promise(held_out, promises, rule, matrix)
+        guarantee=replace(
+            _guarantee(held_out, promises, decided, max(bounds), epsilons),
+            recall=_recall_promise(held_out, promises, rule, matrix),
+            automatic=_automatic_promise(held_out, promises, rule, decided),
         ),
+        trade_offs=trade_offs(held_out, rule, decided, promises),
     )
     warnings = figures.neglected_classes(matrix, held_out.classes) + both_readings(held_out.samples, bounds)
+    if promises.max_error and math.isinf(rule.automatic[0]):
+        warnings.append(
+            f"Every answer is for review, since no share of these {len(y):,} held-out rows shows an error of at most "
+            f"{promises.max_error:g}. Raise `max_error`, or give more rows."
+        )
     return Certificate(rule, measurements, warnings)
 
 
@@ -127,11 +145,38 @@ def _thresholds(held_out: HeldOut, log_p: Floats, promises: Promises) -> tuple[F
     return thresholds, epsilons
 
 
-def _risk_bound(log_p: Floats, y: Indices, predicted: Indices, plain: Indices, promises: Promises) -> float:
-    bound = risk_bound(int(np.count_nonzero(predicted != y)), len(y), promises.delta)
-    if promises.recall is None:
+def _risk_bound(
+    log_p: Floats, y: Indices, predicted: Indices, plain: Indices, recall: Recall | None, delta: float
+) -> float:
+    bound = risk_bound(int(np.count_nonzero(predicted != y)), len(y), delta)
+    if recall is None:
         return bound
-    return max(bound, favoured_risk_bound(promises.recall, log_p, y, predicted, promises.delta, plain))
+    return max(bound, favoured_risk_bound(recall, log_p, y, predicted, delta, plain))
+
+
+def _automatic_promise(
+    held_out: HeldOut, promises: Promises, rule: Rule, decided: Decided
+) -> AutomaticPromise | None:
+    if promises.max_error is None:
+        return None
+    # These rows chose the least confidence, so the bounds on either side of it hold for every choice.
+    delta = rule_delta(held_out, promises) / len(CONFIDENCES) / len(held_out.y) ** decided.deciding
+
+    def precision(among: Mask) -> dict[str, float]:
+        bounds = [
+            least_shares(matrix.diagonal() - decided.deciding, matrix.sum(axis=0) - decided.deciding, delta)
+            for matrix in decided.matrices(among)
+        ]
+        return held_out.by_class(np.min(bounds, axis=0))
+
+    least, review = float(rule.automatic[0]), rule.for_review(decided.confidences)
+    return AutomaticPromise(
+        max_error=promises.max_error,
+        confidence=None if math.isinf(least) else least,
+        share=decided.automatic_share(least),
+        precision=precision(~review),
+        review_precision=precision(review),
+    )
 
 
 def _recall_promise(
@@ -149,23 +194,31 @@ def _recall_promise(
 
 
 def _guarantee(
-    held_out: HeldOut, promises: Promises, bound: float, epsilons: Floats, recall: RecallPromise | None
+    held_out: HeldOut, promises: Promises, decided: Decided, bound: float, epsilons: Floats
 ) -> Guarantee:
-    labels = list(map(str, held_out.classes))
+    labels, cutoff = list(map(str, held_out.classes)), promises.threshold
+    favoured = (promises.recall.index, promises.recall.share) if promises.recall else None
+    by_sample = [
+        class_bounds(matrix, rule_delta(held_out, promises), favoured) for matrix in decided.matrices()
+    ]
+    precision, recall_bound = np.min(by_sample, axis=0)
     counts = np.bincount(held_out.y[held_out.samples[0].rows], minlength=len(labels)).tolist()
     return Guarantee(
         delta=promises.delta,
         risk_bound=bound,
-        epsilon=dict(zip(labels, epsilons.tolist(), strict=True)),
+        epsilon=held_out.by_class(epsilons),
         requested_epsilon=promises.epsilon,
         unsupported={
             label: Shortfall(count, rows_needed(promises.epsilon, promises.delta))
             for label, count, epsilon in zip(labels, counts, epsilons, strict=True)
             if epsilon > promises.epsilon
         },
-        assumptions=list(held_out.assumptions),
-        caveats=list(held_out.caveats),
-        recall=recall,
+        assumptions=[*held_out.assumptions, *([CHOSEN] if cutoff or promises.max_error else [])],
+        caveats=[*held_out.caveats, *picking_caveats(held_out, promises)],
+        precision=held_out.by_class(precision),
+        recall_bound=held_out.by_class(recall_bound),
+        threshold=Threshold(held_out.classes[cutoff.index], cutoff.probability) if cutoff else None,
+        picked=held_out.picked,
     )
 
 

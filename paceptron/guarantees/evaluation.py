@@ -27,6 +27,8 @@ BROKEN = {
     "risk": "Answers are wrong more often than promised",
     "set": "Sets miss {} more often than promised",
     "recall": "{} is found less often than promised",
+    "precision": "Predictions of {} are wrong more often than promised",
+    "automatic": "Automatic answers are wrong more often than promised",
 }
 FRESH_ROWS = (
     "This file's rows are the held-out rows here. If the model was trained or chosen on any of them, the "
@@ -84,6 +86,14 @@ def measure(model: Model, fresh: FreshRows, delta: float) -> tuple[dict[str, Any
             label: _class_figures(outcomes[y == index], recalls[label], sets)
             for index, (label, sets) in enumerate(found.by_class.items())
         },
+        "by_prediction": {
+            label: _figures(outcomes[outcomes["predicted"] == index], len(y))
+            | {"precision_bound": one.precision[0], "promised_precision": one.promised}
+            for index, (label, one) in enumerate(found.by_prediction.items())
+        },
+        "automatic": found.automatic
+        and _figures(outcomes[~outcomes["review"]], len(y))
+        | {"risk_bound": found.automatic.risk[1], "max_error": found.automatic.promised},
         "notes": [*fresh.warnings, *warnings, *refuted],
         "assumptions": [
             FRESH_ROWS + (NOTICED if model.knows_its_rows else NOT_NOTICED),
@@ -122,10 +132,16 @@ def _test(
 
 def _refutation(promise: Promise, rate: float, classes: tuple[Label, ...]) -> str:
     broken = BROKEN[promise.kind].format(quoted(classes[promise.index or 0]))
+    if promise.kind == "precision" and promise.review is not None:
+        broken += ", among those for review" if promise.review else ", among the automatic ones"
     return (
         f"{broken}: on {rate:.4f} of the rows against {promise.limit:.4f}, which chance does not explain. "
         "Check the labels, or certify or train on such rows."
     )
+
+
+def _figures(some: Outcomes, all_rows: int) -> dict[str, float]:
+    return {"rows": len(some), "share": len(some) / all_rows, "errors": int(wrong(some).sum())}
 
 
 def _class_figures(own: Outcomes, recall: float | None, sets: ClassFindings) -> dict[str, float | None]:

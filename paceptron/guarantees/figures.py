@@ -63,5 +63,5 @@ def neglected_classes(matrix: Indices, classes: tuple[Label, ...]) -> list[str]:
         listed.append(f"and {len(neglected) - len(listed)} more")
     return [
         f"Hardly ever predicted: {', '.join(listed)}. If such a class matters, `recall` promises to find "
-        "a share of it, at the cost of false alarms."
+        "a share of it, and `threshold` sets when it is flagged, at the cost of false alarms."
     ]

@@ -28,6 +28,7 @@ OUTCOME = np.dtype(
         ("predicted", "<i2"),
         ("in_set", "?"),
         ("several", "?"),
+        ("review", "?"),
         ("doubt", "<f4"),  # 1 minus the confidence
     ]
 )
@@ -42,6 +43,7 @@ def outcomes_of(rule: Rule, scores: Floats, y: Indices) -> Outcomes:
     outcomes["use"], outcomes["label"], outcomes["predicted"] = COUNTED, y, predicted
     outcomes["in_set"] = members[rows, y] & (y != NO_CLASS)
     outcomes["several"] = members.sum(axis=1) > 1
+    outcomes["review"] = rule.for_review(rule.confidences(log_p, predicted))
     outcomes["doubt"] = -np.expm1(log_p[rows, predicted])
     return outcomes
 
@@ -54,6 +56,41 @@ def classes_of(model: Model, labels: Sequence[str]) -> Indices:
 
 def scored(model: Model, X: Floats, labels: Sequence[str]) -> Outcomes:
     return outcomes_of(model.rule, model.scores(X), classes_of(model, labels))
+
+
+@dataclass(frozen=True, eq=False)
+class Counted:
+    """Records, such as outcomes, with how often each came. Equal ones are merged, so a million cases take few."""
+
+    records: NDArray[Any]
+    counts: Indices
+
+    @classmethod
+    def none(cls, dtype: np.dtype[Any]) -> "Counted":
+        return cls(np.zeros(0, dtype), np.zeros(0, np.intp))
+
+    def plus(self, records: NDArray[Any]) -> "Counted":
+        if not len(records):
+            return self
+        counts = np.append(self.counts, np.ones(len(records), np.intp))
+        records = np.concatenate([self.records, records])
+        raw = records.view(np.uint8).reshape(len(records), -1)
+        order = np.lexsort(raw.T)
+        starts = np.flatnonzero(np.append(True, np.diff(raw[order], axis=0).any(axis=1)))
+        return Counted(records[order[starts]], np.add.reduceat(counts[order], starts))
+
+    def where(self, chosen: Mask) -> "Counted":
+        return Counted(self.records[chosen], self.counts[chosen])
+
+    def total(self, chosen: Mask) -> int:
+        return int(self.counts[chosen].sum())
+
+
+def mergeable(outcomes: Outcomes) -> Outcomes:
+    """The outcomes without what differs from one case to the next, so that `Counted` can merge them."""
+    alike = outcomes.copy()
+    alike["block"] = alike["doubt"] = 0
+    return alike
 
 
 def counts(outcomes: Outcomes) -> Mask:
@@ -70,24 +107,36 @@ def wrong(outcomes: Outcomes) -> Mask:
 class Promise:
     """A promise that at most the share `limit` of some rows fail. `evaluate` and monitoring both test these."""
 
-    kind: Literal["risk", "set", "recall"]
+    kind: Literal["risk", "set", "recall", "precision", "automatic"]
     limit: float
-    index: int | None = None  # the class whose rows it concerns, or None for all rows
+    index: int | None = None  # its class: the predicted one for a precision, and otherwise the true one
+    review: bool | None = None  # if it concerns only the answers for review, or only the automatic ones
 
     def concerns(self, outcomes: Outcomes) -> Mask:
-        return np.ones(len(outcomes), bool) if self.index is None else outcomes["label"] == self.index
+        concerned = np.ones(len(outcomes), bool) if self.review is None else outcomes["review"] == self.review
+        if self.index is not None:
+            concerned &= outcomes["predicted" if self.kind == "precision" else "label"] == self.index
+        return concerned
 
     def fails(self, outcomes: Outcomes) -> Mask:
         return ~outcomes["in_set"] if self.kind == "set" else wrong(outcomes)
 
 
 def promises_of(model: Model) -> list[Promise]:
-    """The bound on the risk, then one for each class's prediction sets, then any promised recall."""
+    """The bound on the risk comes first. The precision of a class's automatic or reviewed answers comes last."""
     guarantee, classes = model.report.guarantee, model.schema.classes
     promises = [Promise("risk", guarantee.risk_bound)]
     promises += [Promise("set", guarantee.epsilon[str(label)], index) for index, label in enumerate(classes)]
     if recall := guarantee.recall:
         promises.append(Promise("recall", 1 - recall.at_least, classes.index(recall.label)))
+    precisions: dict[bool | None, dict[str, float]] = {None: guarantee.precision}
+    if automatic := guarantee.automatic:
+        promises.append(Promise("automatic", automatic.max_error, review=False))
+        precisions |= {False: automatic.precision, True: automatic.review_precision}
+    for review, bounds in precisions.items():
+        promises += [
+            Promise("precision", 1 - bounds[str(label)], index, review) for index, label in enumerate(classes)
+        ]
     return promises
 
 

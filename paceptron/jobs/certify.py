@@ -7,9 +7,10 @@ from paceptron.errors import InvalidInput
 from paceptron.guarantees.certify import HeldOut
 from paceptron.guarantees.certify import certify as certificate_for
 from paceptron.guarantees.independence import assumptions_of, repeated_ids
-from paceptron.guarantees.promises import Promises, RecallOption, parse_recall
+from paceptron.guarantees.promises import ByClass, Promises
+from paceptron.guarantees.trade_offs import may_be_picked
 from paceptron.jobs.evaluate import read_fresh_rows
-from paceptron.jobs.release import Release, open_for_release, release
+from paceptron.jobs.release import Release, dropped_promises, open_for_release, release, versions_in_use
 from paceptron.model import Model
 from paceptron.model.report import now
 from paceptron.monitoring.reference import reference_for
@@ -20,8 +21,8 @@ from paceptron.store import Folder, Store, artifact
 def certify(name: str, data: Data, target: str | int, **options: Any) -> Model:
     """Store a version of the model whose promises come from these labelled rows, and make it live.
 
-    The keywords are `models`, `version`, `stage`, `group`, `recall`, `epsilon`, `delta`, `label`, `encoding`,
-    `sheet` and `decimal`. Each does what the flag of that name does for `paceptron certify`.
+    The keywords are `models`, `version`, `stage`, `group`, `threshold`, `recall`, `max_error`, `epsilon`, `delta`,
+    `label`, `encoding`, `sheet` and `decimal`. Each does what the flag of that name does for `paceptron certify`.
     """
     return recertify(name, data, target, **options).model
 
@@ -34,14 +35,18 @@ def recertify(
     models: Folder | None = None,
     version: str | None = None,
     stage: bool = False,
-    recall: RecallOption = None,
+    threshold: ByClass = None,
+    recall: ByClass = None,
+    max_error: float | None = None,
     epsilon: float = 0.05,
     delta: float = 0.05,
     **reading: Any,
 ) -> Release:
     source = Store.for_writing(models)
     old = source.load(name, version)
-    promises = Promises(epsilon, delta, parse_recall(recall, old.schema))
+    promises = Promises.asked(
+        old.schema, epsilon=epsilon, delta=delta, recall=recall, threshold=threshold, max_error=max_error
+    )
     fresh = read_fresh_rows(old, data, target, **reading)
     rows, samples = fresh.data, fresh.samples
     if not all(len(sample.rows) for sample in samples):
@@ -61,9 +66,14 @@ def recertify(
         samples,
         assumptions=assumptions_of(rows, is_imported=old.report.n_train is None),
         caveats=repeated_ids(rows, old.report.group),
+        picked=may_be_picked(promises, rows.X, [old, *versions_in_use(source, name)]),
     )
     certificate = certificate_for(held_out, float(old.rule.temperature), promises)
-    warnings = [*certificate.warnings, *fresh.warnings, *_dropped_recall(old, promises)]
+    warnings = [
+        *certificate.warnings,
+        *fresh.warnings,
+        *dropped_promises(old, certificate.measurements.guarantee),
+    ]
     if not old.knows_its_rows:
         warnings.append(
             f"Version {old.version} keeps no record of its rows. If it was fitted on any of these, the bounds are void."
@@ -84,12 +94,3 @@ def recertify(
     model = replace(model, reference=reference)
     estimator = artifact.estimator_in(source.locate(name, old.version))
     return release(open_for_release(name, models), model, estimator, rows, samples[0].rows, stage)
-
-
-def _dropped_recall(old: Model, promises: Promises) -> list[str]:
-    promised = old.report.guarantee.recall
-    if promised is None or promises.recall is not None:
-        return []
-    return [
-        f"Version {old.version} favoured {promised.label!r} and this one does not. `recall` would renew that."
-    ]

@@ -1,14 +1,13 @@
 """Importing as a whole job: from a fitted classifier and rows that it never saw, to a stored version."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import onnx
 
 from paceptron.errors import PaceptronError, SettingError, quoted
-from paceptron.guarantees.promises import RecallOption, parse_recall
-from paceptron.jobs.release import Release, open_for_release, release
+from paceptron.guarantees.promises import Promises
+from paceptron.jobs.release import Release, open_for_release, release, versions_in_use
 from paceptron.jobs.train import ColumnNames, as_list
 from paceptron.learning import trainer
 from paceptron.learning.calibration import fit_envelope, fit_temperature
@@ -43,7 +42,7 @@ def import_model(name: str, estimator: Any, data: Data, target: str | int, **opt
 
     `estimator` is a classifier, a pipeline, a booster, an ONNX model or a function, or a file that holds one, or
     a list of a pipeline's parts. Loading a pickle runs whatever code it holds, so give only a file that you trust.
-    The keywords are the flags of `paceptron import`, such as `runtime`, `models`, `stage` and `recall`.
+    The keywords are the flags of `paceptron import`, such as `runtime`, `models`, `stage` and `threshold`.
     """
     return imported(name, estimator, data, target, **options).model
 
@@ -110,20 +109,22 @@ def adopt(
     *,
     models: Folder | None = None,
     stage: bool = False,
-    recall: RecallOption = None,
-    epsilon: float = 0.05,
-    delta: float = 0.05,
     seed: int = 0,
     estimator: bytes | None = None,
     expect_missing: ColumnNames = (),
     calibrate: bool = True,
     caveats: Sequence[str] = (),
+    **promises: Any,
 ) -> Release:
-    """Certify and store a scorer that was fitted elsewhere. `data` are rows that it never saw."""
+    """Certify and store a scorer that was fitted elsewhere. `data` are rows that it never saw.
+
+    `promises` are the keywords of `Promises.asked`.
+    """
     data = expecting_missing(data, as_list(expect_missing), is_fitted=True)
-    options = Options(seed=seed, epsilon=epsilon, delta=delta, recall=parse_recall(recall, data.schema))
-    options = replace(options, held_out=1 - min(CALIBRATION_SHARE, MOST_CALIBRATION_ROWS / len(data.y)))
-    store, sides = open_for_release(name, models), split(data, options)
+    asked, store = Promises.asked(data.schema, **promises), open_for_release(name, models)
+    held_out = 1 - min(CALIBRATION_SHARE, MOST_CALIBRATION_ROWS / len(data.y))
+    options = Options(seed=seed, held_out=held_out, earlier=versions_in_use(store, name), **vars(asked))
+    sides = split(data, options)
     X, y = data.X[sides.train], data.y[sides.train]
     encoder = fit_scaling(data.schema, X, every_category=True).encoder
     temperature = 1.0

@@ -1,15 +1,19 @@
 """Making the candidate live, but only once labelled rows show that it is not much worse."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from paceptron.errors import SettingError, listed, quoted
 from paceptron.guarantees.gate import MARGIN, PairedComparison, Verdict
 from paceptron.guarantees.independence import fresh_samples
-from paceptron.guarantees.outcomes import scored, wrong
+from paceptron.guarantees.judgement import NO_PAIRS, ClassComparison, Gate, Judgement, compared, parse_costs
+from paceptron.guarantees.outcomes import DOUBTFUL, scored
+from paceptron.guarantees.promises import ByClass, dropped
 from paceptron.jobs.evaluate import read_fresh_rows
 from paceptron.model import Model
-from paceptron.monitoring.status import compare_on_feedback
+from paceptron.model.schema import Schema
+from paceptron.monitoring.database import existing_database
+from paceptron.monitoring.status import Monitor
 from paceptron.readers.formats import Data
 from paceptron.store import CANDIDATE, Folder, Store, publishing
 
@@ -25,6 +29,8 @@ class Promotion:
     margin: float
     delta: float
     warnings: tuple[str, ...] = ()
+    by_class: dict[str, ClassComparison] = field(default_factory=dict)
+    reasons: tuple[str, ...] = ()  # why it did not go live
 
     @property
     def promoted(self) -> bool:
@@ -42,11 +48,14 @@ def promote(
     models: Folder | None = None,
     margin: float = MARGIN,
     delta: float | None = None,
+    cost: ByClass = None,
     **reading: Any,
 ) -> Promotion:
     """Make the candidate live if its error is shown to be at most `margin` above the live version's.
 
-    The rows are those of `data`, or else the feedback. The result is true if the candidate went live.
+    It must also keep the live version's promises and its own, and not be shown worse on any class. `cost` weighs
+    errors by class, as in `{"fraud": 20}`. The rows are those of `data`, or else the feedback. The result is true
+    if the candidate went live.
     The other keywords are `label`, `group`, `encoding`, `sheet` and `decimal`, as for the command.
     """
     if (data is None) != (target is None):
@@ -61,39 +70,52 @@ def promote(
             raise SettingError(
                 f"Expected a share below 1, got {quoted(value)}.", advice=f"Correct {{{option}}}."
             )
-    if name not in store.homes():
+    live = store.load(name) if name in store.homes() else None
+    costs = parse_costs(cost, _with_classes_of_both(candidate, live or candidate, candidate))
+    if live is None:
         publishing.use(store, name, candidate.version)
         return Promotion(candidate.version, None, "no_worse", PairedComparison(0, 0, 0), margin, delta)
 
-    live = store.load(name)
+    gate = Gate(live, candidate, delta, margin, costs)
     if data is None or target is None:
-        comparisons, warnings = [compare_on_feedback(live, candidate)], list[str]()
+        found, warnings = Monitor(existing_database()).judge(gate), list[str]()
     else:
-        comparisons, warnings = _on_table(live, candidate, data, target, reading)
-    # Where the rows can be counted in several ways, each has to agree.
-    comparison = min(comparisons, key=lambda each: WORST_FIRST.index(each.verdict(margin, delta)))
-    verdict = comparison.verdict(margin, delta)
-    if verdict == "no_worse":
+        found, warnings = _on_table(gate, data, target, reading)
+    if lost := dropped(live.report.guarantee, candidate.report.guarantee).get("threshold"):
+        warnings.append(f"The live version has {lost}, and the candidate does not.")
+    if found.verdict == "no_worse":
         publishing.use(store, name, candidate.version, in_place_of=live.version)
-    return Promotion(candidate.version, live.version, verdict, comparison, margin, delta, tuple(warnings))
+    return Promotion(
+        candidate.version,
+        live.version,
+        found.verdict,
+        found.comparison,
+        margin,
+        delta,
+        tuple(warnings),
+        found.by_class,
+        tuple(found.reasons),
+    )
+
+
+def _with_classes_of_both(model: Model, live: Model, candidate: Model) -> Schema:
+    classes = tuple(dict.fromkeys(map(str, live.schema.classes + candidate.schema.classes)))
+    aliases = {
+        alias: str(label) for one in (live, candidate) for alias, label in one.schema.class_aliases.items()
+    }
+    return replace(model.schema, classes=classes, class_aliases=dict(aliases))
 
 
 def _on_table(
-    live: Model, candidate: Model, data: Data, target: str | int, reading: dict[str, Any]
-) -> tuple[list[PairedComparison], list[str]]:
-    """A paired comparison for each way of counting the table's rows, and any warnings.
+    gate: Gate, data: Data, target: str | int, reading: dict[str, Any]
+) -> tuple[Judgement, list[str]]:
+    """The worst judgement under any way of counting the table's rows, and any warnings.
 
     Each version reads the table by its own schema. A label that only one of them knows is the other's error.
     """
-    classes = tuple(dict.fromkeys(map(str, live.schema.classes + candidate.schema.classes)))
-    aliases = {
-        alias: str(label)
-        for model in (live, candidate)
-        for alias, label in model.schema.class_aliases.items()
-    }
-    outcomes, readings = [], []
+    live, candidate, outcomes, readings = gate.live, gate.candidate, [], []
     for model in candidate, live:
-        schema = replace(model.schema, classes=classes, class_aliases=dict(aliases))
+        schema = _with_classes_of_both(model, live, candidate)
         readings.append(read_fresh_rows(model, data, target, schema=schema, **reading))
         rows = readings[-1].data
         outcomes.append(scored(model.with_texts(rows.texts), rows.X, rows.labels))
@@ -101,14 +123,14 @@ def _on_table(
     samples = [
         sample for sample in fresh_samples(one.cases, one.overlap | other.overlap) if sample.independent
     ]
-    counted = [sample.worst_case(fails=wrong(outcomes[0]) & ~wrong(outcomes[1])) for sample in samples]
-    comparisons = [
-        replace(
-            PairedComparison.of(outcomes[0][places], outcomes[1][places]),
-            is_worst_case=sample.doubtful is not None,
+    refuting, judgements = [sample for sample in samples if sample.refutes][-1], []
+    for sample in samples:
+        of_candidate, of_live = (of_one[sample.rows] for of_one in outcomes)
+        if sample.doubtful is not None:
+            of_candidate["use"][sample.doubtful] = DOUBTFUL
+        judgements.append(
+            gate.judge(compared(NO_PAIRS, of_live, of_candidate), may_refute=sample is refuting)
         )
-        for sample, places in zip(samples, counted, strict=True)
-    ]
     warnings = [*one.warnings, *other.warnings]
     if one.data.groups is None and (columns := one.data.repeated_id_columns):
         warnings.append(
@@ -119,4 +141,4 @@ def _on_table(
         for model in (candidate, live)
         if not model.knows_its_rows
     ]
-    return comparisons, list(dict.fromkeys(warnings))
+    return min(judgements, key=lambda each: WORST_FIRST.index(each.verdict)), list(dict.fromkeys(warnings))

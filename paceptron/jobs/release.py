@@ -10,10 +10,12 @@ from paceptron.errors import NotLoadable, StoreError, UnknownModel
 from paceptron.guarantees.bounds import least_risk
 from paceptron.guarantees.gate import MARGIN, PairedComparison
 from paceptron.guarantees.outcomes import classes_of, scored, wrong
+from paceptron.guarantees.promises import dropped
 from paceptron.model import Model
+from paceptron.model.report import Guarantee
 from paceptron.model.rows import Dataset, coded, texts_in
 from paceptron.scorers import BLOCK_CELLS
-from paceptron.store import Folder, Store, artifact, check_name, publishing
+from paceptron.store import CANDIDATE, Folder, Store, artifact, check_name, publishing
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,11 @@ class Release:
     staged: bool
     previous: Model | None  # the version that was live, and still is if this one is staged
     side_by_side: HeldOutComparison | None  # None where the previous version cannot answer any of the rows
+
+    @property
+    def dropped(self) -> list[str]:
+        """A warning for each threshold, recall or limit of the previous version that this one lacks."""
+        return dropped_promises(self.previous, self.model.report.guarantee) if self.previous else []
 
     @property
     def looks_worse(self) -> bool:
@@ -59,6 +66,22 @@ def open_for_release(name: str, models: Folder | None) -> Store:
     store = Store.for_writing(models)
     with publishing.staging(store):
         return store
+
+
+def versions_in_use(store: Store, name: str) -> list[Model]:
+    """The live version and the candidate, as far as there are whole ones."""
+    found = []
+    for version in None, CANDIDATE:
+        with suppress(UnknownModel, StoreError):
+            found.append(store.read(name, version))
+    return found
+
+
+def dropped_promises(old: Model, new: Guarantee) -> list[str]:
+    return [
+        f"Version {old.version} had {what}, and this one does not. `{option}` would renew that."
+        for option, what in dropped(old.report.guarantee, new).items()
+    ]
 
 
 def release(

@@ -1,11 +1,12 @@
 """Training as a whole job: from a user's tables to a stored version."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from paceptron.errors import SettingError, quoted
-from paceptron.guarantees.promises import RecallOption, parse_recall
-from paceptron.jobs.release import Release, open_for_release, release
+from paceptron.guarantees.promises import Promises
+from paceptron.jobs.release import Release, open_for_release, release, versions_in_use
 from paceptron.learning import trainer
 from paceptron.learning.fitting import Progress
 from paceptron.learning.missing import expecting_missing
@@ -43,8 +44,8 @@ def train(
 ) -> Model:
     """Train on one or more files or DataFrames, store the result, and make it live.
 
-    The other keywords are `models`, `stage`, `algorithm`, `held_out`, `expect_missing`, `recall`, `epsilon`,
-    `delta` and `seed`. Each does what the flag of that name does for `paceptron train`.
+    The other keywords are `models`, `stage`, `algorithm`, `held_out`, `expect_missing`, `threshold`, `recall`,
+    `max_error`, `epsilon`, `delta` and `seed`. Each does what the flag of that name does for `paceptron train`.
     """
     check_name(name)
     tables: list[Any] = [*data] if isinstance(data, list | tuple) else [data]
@@ -76,6 +77,7 @@ def train_on(
     """Train on rows that have been read, and store the result. `choices` are the keywords of `options_for`."""
     data = expecting_missing(data, as_list(expect_missing))
     options, store = options_for(data, recipe, **choices), open_for_release(name, models)
+    options = replace(options, earlier=versions_in_use(store, name))
     trained = trainer.with_theory(trainer.train(name, data, recipe, options, progress), data, options)
     return release(store, trained.model, trained.pickled(), data, trained.sides.counted, stage)
 
@@ -87,12 +89,10 @@ def options_for(
     algorithm: str = "auto",
     held_out: float | None = None,
     last_file_held_out: bool = False,
-    recall: RecallOption = None,
-    epsilon: float = 0.05,
-    delta: float = 0.05,
     seed: int = 0,
+    **promises: Any,
 ) -> Options:
-    """The training options for the user's choices.
+    """The training options for the user's choices. `promises` are the keywords of `Promises.asked`.
 
     Only the shipped models come with a `recipe`. They keep their stratified split, and stay perceptrons.
     """
@@ -104,13 +104,11 @@ def options_for(
     return Options(
         seed=seed,
         classic=algorithm == "classic",
-        epsilon=epsilon,
-        delta=delta,
         trees=algorithm == "auto" and recipe is None,
-        recall=parse_recall(recall, data.schema),
         held_out=held_out,
         last_file_held_out=last_file_held_out,
         stratified=recipe is not None,
+        **vars(Promises.asked(data.schema, **promises)),
     )
 
 

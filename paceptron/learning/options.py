@@ -1,11 +1,13 @@
 """How a model is to be trained."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from paceptron.errors import SettingError, quoted
-from paceptron.guarantees.promises import Promises, Recall, check_probability
+from paceptron.guarantees.promises import Cutoff, Promises, Recall, check_probability
+from paceptron.model import Model
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,9 @@ class Options:
     held_out: float | None = None  # None is the share that the promises need
     last_file_held_out: bool = False
     stratified: bool = False  # the shipped models' split: 40% of each class
+    threshold: Cutoff | None = None
+    max_error: float | None = None
+    earlier: Sequence[Model] = ()  # versions whose trade-offs the user may have read
 
     def __post_init__(self) -> None:
         if not isinstance(self.seed, int | np.integer) or not 0 <= self.seed < 2**32:
@@ -32,4 +37,4 @@ class Options:
 
     @property
     def promises(self) -> Promises:
-        return Promises(self.epsilon, self.delta, self.recall)
+        return Promises(self.epsilon, self.delta, self.recall, self.threshold, self.max_error)

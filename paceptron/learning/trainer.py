@@ -12,6 +12,7 @@ from paceptron.arrays import Floats, Indices
 from paceptron.errors import listed
 from paceptron.guarantees.certify import HeldOut, certify, check_enough_rows
 from paceptron.guarantees.independence import assumptions_of, dates_mixed, repeated_ids
+from paceptron.guarantees.trade_offs import may_be_picked
 from paceptron.learning import theory
 from paceptron.learning.fitting import Progress
 from paceptron.learning.learner import Learned, accuracy, learn, learn_baseline
@@ -94,6 +95,7 @@ def certified(name: str, learned: Learned, data: Dataset, sides: Split, options:
         unlearned,
         assumptions_of(data, is_imported=learned.method.n_train is None),
         doubts,
+        may_be_picked(options.promises, data.X[sides.test], options.earlier),
     )
     certificate = certify(held_out, learned.temperature, options.promises)
     warnings = [*certificate.warnings, *sides.cases.notes, *missing_value_advice(data)]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
@@ -137,7 +138,7 @@ class Answers:
     sets: list[tuple[Label, ...]]
     warnings: dict[int, list[Caution]]  # by row, for the rows that have any
     ids: Sequence[str | None] | None = None
-    # Further fields of each answer, by name: those asked for, such as `explanation`, and a picture's.
+    # Further fields of each answer, by name: `review`, those asked for, such as `explanation`, and a picture's.
     extras: dict[str, list[Any]] = field(default_factory=dict)
     probabilities: Floats | None = field(default=None, compare=False)  # (n_rows, n_classes), if asked for
     classes: tuple[Label, ...] = ()  # the class of each column of `probabilities`
@@ -166,6 +167,11 @@ class Answers:
 
     def __len__(self) -> int:
         return len(self.predictions)
+
+    @property
+    def review(self) -> list[bool] | None:
+        """Whether each answer is for review, if the version has a limit on its automatic errors."""
+        return self.extras.get("review")
 
     def __repr__(self) -> str:
         counts = Counter(self.predictions).most_common()
@@ -214,6 +220,7 @@ class Summary:
     several: int = 0  # prediction sets with several labels
     warned: int = 0
     doubt: float = 0  # the sum of 1 minus each confidence
+    reviewed: dict[Label, int] = field(default_factory=dict)  # the answers for review, by prediction
 
     @classmethod
     def of(cls, answers: Answers) -> "Summary":
@@ -223,11 +230,14 @@ class Summary:
             rows - list(map(len, answers.sets)).count(1),
             len(answers.warnings),
             rows - sum(answers.confidences),
+            Counter(compress(answers.predictions, review)) if (review := answers.review) else {},
         )
 
     def add(self, other: "Summary") -> None:
         for label, count in other.predicted.items():
             self.predicted[label] = self.predicted.get(label, 0) + count
+        for label, count in other.reviewed.items():
+            self.reviewed[label] = self.reviewed.get(label, 0) + count
         self.several += other.several
         self.warned += other.warned
         self.doubt += other.doubt

@@ -10,12 +10,14 @@ from functools import cached_property, lru_cache
 from itertools import compress, pairwise
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from paceptron.arrays import Floats, Indices, Mask
 from paceptron.model.schema import Label
 
 FEW_CLASSES = 10
+# A forest's probability of 0.3 comes back from its logarithm a few bits off, and must still reach a threshold of 0.3.
+AT_CUTOFF = 1e-10
 
 # For each row: its prediction, its confidence, and its prediction set.
 Decisions = tuple[list[Label], list[float], list[tuple[Label, ...]]]
@@ -59,6 +61,11 @@ class Rule:
     # A class whose recall is promised, or none, and the least log-probability at which it is the prediction.
     favoured: Indices = field(default_factory=lambda: np.empty(0, np.intp))
     trigger: Floats = field(default_factory=lambda: np.empty(0))
+    # A class with a threshold of the user's, or none. It is the prediction exactly from the probability `cutoff`.
+    flagged: Indices = field(default_factory=lambda: np.empty(0, np.intp))
+    cutoff: Floats = field(default_factory=lambda: np.empty(0))
+    # The least confidence of an automatic answer, if answers are marked for review. It is infinite if all are.
+    automatic: Floats = field(default_factory=lambda: np.empty(0))
 
     def logits(self, scores: Floats) -> Floats:
         """The scores without the column in which a scorer may give its own decision."""
@@ -67,6 +74,13 @@ class Rule:
     def log_probabilities(self, scores: Floats) -> Floats:
         # numpy reduces across a few classes far faster when each class's scores lie together.
         return log_softmax(np.asfortranarray(self.logits(scores)) / self.temperature)
+
+    def probabilities(self, log_p: Floats) -> Floats:
+        """The probabilities that are served."""
+        p: Floats = np.exp(log_p)
+        for flagged, cutoff in zip(self.flagged, self.cutoff, strict=True):
+            p[np.abs(p[:, flagged] - cutoff) < AT_CUTOFF, flagged] = cutoff
+        return p
 
     def unfavoured(self, scores: Floats) -> Indices:
         """Each row's class where none is favoured: the scorer's own decision if it gives one, or else the likeliest."""
@@ -77,7 +91,24 @@ class Rule:
         predicted = self.unfavoured(scores)
         for favoured, trigger in zip(self.favoured, self.trigger, strict=True):
             predicted[self.log_probabilities(scores)[:, favoured] >= trigger] = favoured
+        for flagged, cutoff in zip(self.flagged, self.cutoff, strict=True):
+            others = np.where(np.arange(len(self.thresholds)) == flagged, -np.inf, self.logits(scores))
+            predicted = np.where(predicted == flagged, top_class(others), predicted)
+            predicted[self.probabilities(self.log_probabilities(scores))[:, flagged] >= cutoff] = flagged
         return predicted
+
+    def confidences(self, log_p: Floats, predicted: Indices) -> Floats:
+        confidences: Floats = self.probabilities(log_p)[np.arange(len(log_p)), predicted]
+        return confidences
+
+    @property
+    def has_review(self) -> bool:
+        return bool(len(self.automatic))
+
+    def for_review(self, confidences: ArrayLike) -> Mask:
+        """Which answers are for review. None is, under a rule that does not mark them."""
+        marked: Mask = np.less(confidences, self.automatic.max(initial=0))
+        return marked
 
     def members(self, log_p: Floats, predicted: Indices) -> Mask:
         """(n_rows, n_classes): a set holds the prediction, and each class that reaches its threshold."""
@@ -86,11 +117,11 @@ class Rule:
         return members
 
     def decide(self, scores: Floats, classes: tuple[Label, ...]) -> Decisions:
-        if scores.shape == (1, len(classes)) and not len(self.favoured):
+        if scores.shape == (1, len(classes)) and not (len(self.favoured) or len(self.flagged)):
             return self._decide_one(scores.tolist()[0], classes)
         log_p, predicted = self.log_probabilities(scores), self.predicted(scores)
         members = self.members(log_p, predicted)
-        confidences = np.exp(log_p[np.arange(len(scores)), predicted])
+        confidences = self.confidences(log_p, predicted)
         return np.array(classes, object)[predicted].tolist(), confidences.tolist(), _sets(members, classes)
 
     @cached_property

@@ -175,8 +175,10 @@ class Model:
         scores = scorer.scores(X, Z)
         warnings = warnings_by_row(self.schema, X, Z, self.encoder, self.envelope)
         answers = Answers(*self.rule.decide(scores, self.schema.classes), warnings, block.ids)
+        if self.rule.has_review:
+            answers.extras["review"] = self.rule.for_review(answers.confidences).tolist()
         if probabilities:
-            answers.probabilities = np.exp(self.rule.log_probabilities(scores))
+            answers.probabilities = self.rule.probabilities(self.rule.log_probabilities(scores))
             answers.classes = self.schema.classes
         if explain:
             answers.extras["explanation"] = self._explanations(scorer, X, scores)
@@ -185,7 +187,9 @@ class Model:
     def _explanations(self, scorer: Scorer, X: Floats, scores: Floats) -> list[dict[str, Any]]:
         base, shares = scorer.contributions(X, self.rule.predicted(scores))
         named_scores = by_class(self.rule.logits(scores), self.schema.classes)
-        probabilities = by_class(np.exp(self.rule.log_probabilities(scores)), self.schema.classes)
+        probabilities = by_class(
+            self.rule.probabilities(self.rule.log_probabilities(scores)), self.schema.classes
+        )
         return [
             {
                 "method": self.scorer.explained_by,

@@ -3,13 +3,14 @@
 Rows are counted by events. An event is something that is true of a row or is not, such as "age is at most 40".
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paceptron.arrays import Floats, Indices, Mask
+from paceptron.model.fitted import Hashes
 from paceptron.model.schema import Schema
 
 ANSWER_GROUPS = ("prediction", "prediction_set", "warnings")
@@ -26,6 +27,8 @@ class Reference:
     high: Floats
     rows: Indices  # a scalar: how many were held out
     delta: Floats  # a scalar
+    # The lowest hashes of the held-out rows, by which a later version can tell that it rests on the same rows.
+    sketch: Hashes = field(default_factory=lambda: np.empty(0, np.uint64))
 
 
 def _count(hits: Mask) -> Indices:

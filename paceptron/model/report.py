@@ -32,6 +32,21 @@ class RecallPromise:
     false_alarms: float | None = about("The share of the other held-out rows that are predicted as it.")
 
 
+@dataclass(frozen=True)
+class Threshold:
+    label: Label
+    probability: float = about("The class is predicted exactly when its probability is at least this.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AutomaticPromise:
+    max_error: float = about("At most this share of the answers with review false are wrong.")
+    confidence: float | None = about("Answers are automatic from this confidence. Null if none is.")
+    share: float = about("The share of the held-out rows that are answered automatically.")
+    precision: dict[str, float] = about("By class: at least this share of its automatic answers are right.")
+    review_precision: dict[str, float] = about("The same, of its answers that are for review.")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Guarantee:
     delta: float = about("The chance that any one of these bounds fails.")
@@ -46,6 +61,42 @@ class Guarantee:
         "Signs in the table that the assumptions fail, and the bounds with them.", default_factory=list
     )
     recall: RecallPromise | None = None
+    precision: dict[str, float] = about(
+        "By class: at least this share of its predictions are right.", default_factory=dict
+    )
+    recall_bound: dict[str, float] = about(
+        "By class: at least this share of its rows are predicted as it.", default_factory=dict
+    )
+    threshold: Threshold | None = None
+    automatic: AutomaticPromise | None = None
+    picked: bool = about(
+        "Whether the threshold or limit may have been picked on the held-out rows, which the bounds allow for.",
+        False,
+    )
+
+
+@dataclass(frozen=True)
+class ThresholdLine:
+    threshold: float
+    flagged: float = about("The share of the held-out rows that are predicted as the class.")
+    precision: float | None = about("On the held-out rows.")
+    precision_bound: float = about("A lower limit on it.")
+    recall: float | None = about("On the held-out rows.")
+    recall_bound: float = about("A lower limit on it.")
+
+
+@dataclass(frozen=True)
+class LimitLine:
+    max_error: float
+    confidence: float | None = about("Answers would be automatic from this confidence. Null if none would.")
+    share: float = about("The share of the held-out rows that would be answered automatically.")
+
+
+@dataclass(frozen=True)
+class TradeOffs:
+    label: Label = about("The class that the thresholds are for: the one that was named, or else the rarest.")
+    thresholds: list[ThresholdLine] = about("Their bounds all hold at once, with probability 1 - delta.")
+    limits: list[LimitLine] = about("Their limits all hold at once, with probability 1 - delta.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +116,7 @@ class Measurements:
     auc: float | None = about("The area under the ROC curve: the mean of each class against the rest.", None)
     balanced_accuracy: float | None = about("The mean of the classes' recalls.", None)
     single_label_share: float | None = about("The share of held-out rows whose set has one label.", None)
+    trade_offs: TradeOffs | None = about("What other thresholds and limits would give.", None)
 
 
 @dataclass(frozen=True)

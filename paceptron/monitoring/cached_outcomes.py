@@ -13,8 +13,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from paceptron.guarantees.gate import PairedComparison
-from paceptron.guarantees.outcomes import DOUBTFUL, FITTED_ON, OUTCOME, Outcomes, counts, scored, wrong
+from paceptron.guarantees.outcomes import DOUBTFUL, FITTED_ON, OUTCOME, Outcomes, scored
 from paceptron.model import Model
 from paceptron.model.rows import coded, texts_in
 from paceptron.monitoring import labelled_cases
@@ -140,18 +139,6 @@ def _stepped(
         return replace(progress, page=last_page)
     total = step(progress.total, *(outcomes[start:] for outcomes in by_model))
     return replace(progress, total=total, block=int(blocks[-1]), page=last_page)
-
-
-def compared(so_far: PairedComparison, live: Outcomes, candidate: Outcomes) -> PairedComparison:
-    """A step of the paired test, on the cases that count for both."""
-    both = counts(live) & counts(candidate)
-    doubtful = both & ((live["use"] == DOUBTFUL) | (candidate["use"] == DOUBTFUL))
-    both &= ~doubtful | (wrong(candidate) & ~wrong(live))
-    more = PairedComparison.of(candidate[both], live[both])
-    is_worst_case = so_far.is_worst_case or bool(doubtful.any())
-    return PairedComparison(
-        so_far.rows + more.rows, so_far.wins + more.wins, so_far.losses + more.losses, is_worst_case
-    )
 
 
 def score_page(sql: Transaction, model: Model, page: int) -> Outcomes:

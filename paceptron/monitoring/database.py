@@ -14,7 +14,7 @@ from paceptron.monitoring.drivers import DiskFull, Driver, Link, Locked, Silent,
 from paceptron.monitoring.postgresql import PostgreSQL
 from paceptron.monitoring.sqlite import SQLite
 
-VERSION = 1
+VERSION = 2
 
 TABLES = (
     # A model's feedback as a whole. Writers take turns by this row. `revision` rises with every change, and
@@ -47,6 +47,13 @@ TABLES = (
         model TEXT, version TEXT, counted_at DOUBLE PRECISION NOT NULL, drifted INTEGER NOT NULL DEFAULT 0,
         state BYTEA, PRIMARY KEY (model, version))""",
 )
+
+# What takes the tables from each schema to the next. A new database goes the same way from `TABLES`.
+MIGRATIONS = {
+    1: (
+        "DELETE FROM paceptron_outcomes",  # whose records have more fields now
+    )
+}
 
 PATIENCE = 5.0  # seconds to wait for a lock
 REST_SECONDS = 3.0  # how long a server that was silent is left alone
@@ -197,16 +204,30 @@ class Database:
         return link
 
     def _schema_version(self, link: Link) -> int:
-        """The version of the database's schema, after making the tables if there are none."""
+        """The version of the database's schema, after making the tables or bringing them up to date.
+
+        That is one transaction under one lock, so a replica that is killed or comes second does no harm.
+        """
         sql = Transaction(link, self._driver.placeholder)
+        if (version := self._stored_version(sql)) >= VERSION:
+            return version
+        link.begin(True, PATIENCE, False)
+        sql.run(self._driver.lock_schema)
+        if not (version := self._stored_version(sql)):
+            for statement in "CREATE TABLE paceptron_schema (version INTEGER NOT NULL)", *TABLES:
+                sql.run(statement)
+            sql.run("INSERT INTO paceptron_schema VALUES (?)", version := 1)
+        for older in range(version, VERSION):
+            for statement in MIGRATIONS[older]:
+                sql.run(statement)
+            sql.run("UPDATE paceptron_schema SET version = ?", version := older + 1)
+        link.commit(True, False)
+        return version
+
+    def _stored_version(self, sql: Transaction) -> int:
+        """It is 0 where there are no tables yet."""
         if ("paceptron_schema",) not in sql.run(self._driver.list_tables):
-            link.begin(True, PATIENCE, False)
-            sql.run(self._driver.lock_schema)
-            if ("paceptron_schema",) not in sql.run(self._driver.list_tables):
-                for statement in "CREATE TABLE paceptron_schema (version INTEGER NOT NULL)", *TABLES:
-                    sql.run(statement)
-                sql.run("INSERT INTO paceptron_schema VALUES (?)", VERSION)
-            link.commit(True, False)
+            return 0
         version: int = sql.run("SELECT MAX(version) FROM paceptron_schema")[0][0]
         return version
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.stats import beta
 
 from paceptron.arrays import Floats, Indices
+from paceptron.guarantees.trade_offs import sketch_of
 from paceptron.model import Model
 from paceptron.model.answers import Summary
 from paceptron.model.reference import Events, Reference
@@ -28,7 +29,7 @@ def reference_for(model: Model, X_train: Floats | None, samples: Sequence[Floats
         reference = replace(
             reference, low=np.minimum(reference.low, other.low), high=np.maximum(reference.high, other.high)
         )
-    return reference
+    return replace(reference, sketch=sketch_of(np.vstack(samples)))
 
 
 def fit_reference(model: Model, X_train: Floats | None, X_held_out: Floats, delta: float) -> Reference:
@@ -82,7 +83,7 @@ def _deciding_rows(model: Model, events: Events) -> Indices:
     prediction = len(model.schema.features)
     deciding = np.zeros(len(events.groups), np.intp)
     deciding[events.groups == prediction + 1] = len(model.schema.classes)
-    if model.report.guarantee.recall:
+    if model.report.guarantee.recall or model.report.guarantee.picked:
         deciding[np.isin(events.groups, [prediction, prediction + 1])] += 1
     return deciding
 

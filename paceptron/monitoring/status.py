@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from paceptron.errors import listed
 from paceptron.guarantees.findings import Findings
 from paceptron.guarantees.gate import MARGIN, PairedComparison
-from paceptron.guarantees.outcomes import DOUBTFUL, UNREADABLE
+from paceptron.guarantees.judgement import NO_PAIRS, ClassComparison, Gate, Judgement, compared
+from paceptron.guarantees.outcomes import DOUBTFUL, UNREADABLE, Counted
 from paceptron.model import Model
 from paceptron.model.report import about
 from paceptron.monitoring import cached_verdicts
-from paceptron.monitoring.cached_outcomes import CachedOutcomes, Progress, compared
+from paceptron.monitoring.cached_outcomes import CachedOutcomes, Progress
 from paceptron.monitoring.cached_verdicts import CachedVerdict, Key
-from paceptron.monitoring.database import Database, existing_database
+from paceptron.monitoring.database import Database, Transaction, existing_database
 from paceptron.monitoring.drift import Drift, DriftedGroup, drifted_group
 from paceptron.monitoring.drivers import Unavailable
 from paceptron.monitoring.traffic import events_of
@@ -95,12 +96,13 @@ class CandidateStatus:
     losses: int = about("Those that only the live version gets right.")
     verdict: str = about(f"no_worse, worse or undecided, with a margin of {MARGIN} on the error rate.")
     pending: int = about("Cases that are still being scored.")
+    by_class: dict[str, ClassComparison] = about("The two versions side by side.")
+    reasons: list[str] = about("Why it would not be promoted now.")
 
     @classmethod
-    def of(cls, candidate: Model, progress: Progress[PairedComparison]) -> "CandidateStatus":
-        found = progress.total
-        verdict = found.verdict(MARGIN, candidate.report.guarantee.delta)
-        return cls(candidate.version, found.rows, found.wins, found.losses, verdict, progress.pending)
+    def of(cls, candidate: Model, found: Judgement, pending: int) -> "CandidateStatus":
+        counts = found.comparison.rows, found.comparison.wins, found.comparison.losses
+        return cls(candidate.version, *counts, found.verdict, pending, found.by_class, found.reasons)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,7 +161,7 @@ class Monitor:
     def __init__(self, database: Database) -> None:
         self.database = database
         self._tests: dict[Key, Progress[PromiseTests]] = {}
-        self._comparisons: dict[tuple[Key, str], Progress[PairedComparison]] = {}
+        self._comparisons: dict[tuple[Key, str], Progress[Counted]] = {}
 
     def status(self, model: Model, candidate: Model | None = None, seconds: float = math.inf) -> Status:
         """The version's status. Cases that cannot be scored in about `seconds` are left `pending` for the next call.
@@ -175,7 +177,8 @@ class Monitor:
             progress = self._tests[key] = outcomes.advance(start, PromiseTests.after, model)
             compared_candidate = None
             if candidate:
-                compared_candidate = CandidateStatus.of(candidate, self._compare(outcomes, model, candidate))
+                gate = Gate(model, candidate, candidate.report.guarantee.delta)
+                compared_candidate = CandidateStatus.of(candidate, *self._judge(sql, outcomes, gate))
         outcomes.share(self.database)
 
         feedback = feedback_status(model, progress, drift, outcomes.labelled.cases)
@@ -187,20 +190,25 @@ class Monitor:
                     cached_verdicts.save(sql, key, outcomes.labelled.revision, latest)
         return Status.of(model, TrafficStatus.of(model, drift), feedback, compared_candidate, cached.broken)
 
-    def compare(self, live: Model, candidate: Model) -> PairedComparison:
+    def judge(self, gate: Gate) -> Judgement:
+        """The gate's judgement on the stored cases that both versions can read and that neither was fitted on."""
         with self.database.reading() as sql:
-            outcomes = CachedOutcomes(sql, live.name, math.inf)
-            progress = self._compare(outcomes, live, candidate)
+            outcomes = CachedOutcomes(sql, gate.live.name, math.inf)
+            judgement, _ = self._judge(sql, outcomes, gate)
         outcomes.share(self.database)
-        return progress.total
+        return judgement
 
-    def _compare(self, outcomes: CachedOutcomes, live: Model, candidate: Model) -> Progress[PairedComparison]:
-        key = (live.name, live.version), candidate.version
-        start = outcomes.resumed(self._comparisons.get(key), PairedComparison(0, 0, 0))
-        progress = self._comparisons[key] = outcomes.advance(start, compared, live, candidate)
-        return progress
+    def compare(self, live: Model, candidate: Model) -> PairedComparison:
+        return self.judge(Gate(live, candidate, candidate.report.guarantee.delta)).comparison
+
+    def _judge(self, sql: Transaction, outcomes: CachedOutcomes, gate: Gate) -> tuple[Judgement, int]:
+        """The judgement, and how many cases are pending. Those from before either version's reset do not count."""
+        keys = [(model.name, model.version) for model in (gate.live, gate.candidate)]
+        reset_at, key = max(cached_verdicts.read(sql, key)[0] for key in keys), (keys[0], keys[1][1])
+        start = outcomes.resumed(self._comparisons.get(key), NO_PAIRS, reset_at)
+        progress = self._comparisons[key] = outcomes.advance(start, compared, gate.live, gate.candidate)
+        return gate.judge(progress.total), progress.pending
 
 
 def compare_on_feedback(live: Model, candidate: Model) -> PairedComparison:
-    """The two versions on the stored cases that both can read and that neither was fitted on."""
     return Monitor(existing_database()).compare(live, candidate)

@@ -45,6 +45,8 @@ class PictureInput(Input):
                 answers.warnings[row] = warnings
         answers.extras["grid"] = [part.grid.astype(int).tolist() for part in self._parts]
         answers.extras["guaranteed"] = [False] * len(answers)
+        if answers.review:  # The limit on automatic errors does not hold for a picture either.
+            answers.extras["review"] = [True] * len(answers)
         return answers if len(answers) == 1 else self._folded(answers)
 
     def _folded(self, answers: Answers) -> Answers:

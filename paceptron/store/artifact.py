@@ -26,7 +26,7 @@ from paceptron.scorers.graph import Graph
 from paceptron.scorers.hosted import Hosted
 from paceptron.scorers.perceptron import Encoder, Halfspace, Perceptron
 from paceptron.scorers.python import Call, Python
-from paceptron.store.old_formats import from_format_1, from_format_2
+from paceptron.store.old_formats import from_format_1, from_format_2, with_class_bounds
 
 T = TypeVar("T")
 Arrays = dict[str, Any]
@@ -149,7 +149,9 @@ def _unpack(name: str, manifest: dict[str, Any], files: dict[str, bytes]) -> Mod
     scorer = unpack_scorer(StoredScorer(manifest["scorer"], arrays, files), schema, parts["encoder"])
     report = from_json(Report, manifest["report"])
     model = Model(name, manifest["version"], schema, scorer=scorer, report=report, **parts)
-    return from_format_2(model) if manifest["format"] == 2 else model
+    if manifest["format"] == 2:
+        model = from_format_2(model)
+    return model if report.guarantee.precision else with_class_bounds(model)
 
 
 def estimator_in(folder: Path) -> bytes | None:

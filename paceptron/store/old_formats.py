@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from paceptron.guarantees.bounds import class_bounds
 from paceptron.model import Model
 from paceptron.model.reference import Events
 
@@ -34,3 +35,19 @@ def from_format_2(model: Model) -> Model:
             other, missing = np.flatnonzero(groups == column)[-2:]
             high[other], low[missing] = min(high[other] + high[missing], 1), 0
     return replace(model, reference=replace(reference, low=low, high=high))
+
+
+def with_class_bounds(model: Model) -> Model:
+    """Add the bounds on precision and recall that formats 1 and 2 lack, from the stored confusion matrix."""
+    report, classes = model.report, model.schema.classes
+    matrix, recall = np.array(report.confusion_matrix), report.guarantee.recall
+    if model.reference is not None and (kept := model.reference.rows / report.n_test) < 1:
+        # The matrix has rows that are not independent, such as a whole group's. It is scaled to those that are.
+        matrix = np.where(np.eye(len(classes)), np.floor(kept * matrix), np.ceil(kept * matrix)).astype(int)
+    favoured = (classes.index(recall.label), recall.at_least) if recall else None
+    precision, recall_bound = (
+        dict(zip(map(str, classes), bounds.tolist(), strict=True))
+        for bounds in class_bounds(matrix, report.guarantee.delta, favoured)
+    )
+    guarantee = replace(report.guarantee, precision=precision, recall_bound=recall_bound)
+    return replace(model, report=replace(report, guarantee=guarantee))

@@ -33,6 +33,7 @@ class Metrics:
         predictions = counter("predictions", "Rows answered, by predicted class.", "model", "prediction")
         multi_label = counter("multi_label_rows", "Rows whose prediction set has several labels.", "model")
         warned = counter("warned_rows", "Rows with a warning.", "model")
+        review = counter("review_rows", "Rows that are marked for review.", "model")
         refused = counter("refused_versions", "Times that a worker refused a damaged version.", "model")
         self._dropped = counter(
             "dropped_log_lines", "Log lines dropped because standard output was not read."
@@ -48,11 +49,14 @@ class Metrics:
         self._requests, self._seconds = cache(requests.labels), cache(seconds.labels)
         self._predictions, self._multi_label = cache(predictions.labels), cache(multi_label.labels)
         self._warned, self._refused = cache(warned.labels), cache(refused.labels)
+        self._review = cache(review.labels)
 
     def loaded(self, model: Model) -> None:
         """Start a model's series at 0, or Prometheus would not see their first rise."""
         for series in self._multi_label, self._warned, self._refused:
             series(model.name)
+        if model.rule.has_review:
+            self._review(model.name)
         for label in model.schema.classes:
             self._predictions(model.name, label)
 
@@ -73,6 +77,8 @@ class Metrics:
             self._multi_label(name).inc(answers.several)
         if answers.warned:
             self._warned(name).inc(answers.warned)
+        if answers.reviewed:
+            self._review(name).inc(sum(answers.reviewed.values()))
 
     def include(self, gauges: Collector) -> None:
         """Also expose these, which are the same in every worker and so are not summed."""

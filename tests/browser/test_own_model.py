@@ -22,6 +22,7 @@ from tests.browser.actions import (
     upload,
 )
 from tests.browser.odd import CATEGORIES, FEATURES, HEADER, LABELS, TARGET
+from tests.guarantees.samples import clouds, train
 
 MARKUP = "main :is(b, i, u, img)"
 
@@ -137,3 +138,17 @@ def test_the_page_opens_on_a_users_model_and_marks_the_shipped_ones(visit, odd_s
     expect(models.last).to_have_text("tumor (example)")
     expect(models.first).not_to_contain_text("example")
     expect(models.first.locator("input")).to_be_checked()
+
+
+def test_the_trade_offs_are_drawn_and_an_answer_for_review_says_so(visit, start_server, tmp_path):
+    options = {"threshold": "yes=0.2", "max_error": 0.02, "models": tmp_path}
+    model = train(clouds(6000, gap=2.5, share=0.06), **options)
+    page = visit(start_server("--models", tmp_path).url)
+    line = next(line for line in model.report.trade_offs.thresholds if line.threshold == 0.2)
+    expect(page.locator(".thresholds .served td").nth(1)).to_contain_text(f"{line.precision:.1%} ≥")
+    expect(page.locator(".decision")).to_contain_text("At most 2% of automatic answers are wrong")
+    for name, value in {"u": "1.5", "v": "0", "w": "0"}.items():
+        page.get_by_label(name, exact=True).fill(value)
+    page.get_by_role("button", name="Predict").click()
+    expect(page.locator(".review")).to_be_visible()
+    page.screenshot(path=tmp_path / "trade-offs.png", full_page=True)

@@ -80,11 +80,16 @@ class Explanation(Schema):
 class Answer(Schema):
     id = fields.String(metadata={"description": "The row's id, where it had one."})
     prediction = _label()
-    confidence = fields.Float(**_about("The calibrated probability of the prediction.", minimum=0, maximum=1))
+    confidence = fields.Float(**_about("The probability of the prediction.", minimum=0, maximum=1))
     prediction_set = fields.List(
         _label(), **_about("The labels that cannot be ruled out. See /model-info's guarantee.")
     )
     warnings = fields.List(fields.Nested(Caution), **_about("Reasons to distrust the answer."))
+    review = fields.Boolean(
+        metadata={
+            "description": "Whether a person should decide. Only a version with `guarantee.automatic` has it."
+        }
+    )
     probabilities = fields.Dict(fields.String(), fields.Float(), metadata={"description": "By class."})
     explanation = fields.Nested(Explanation)
 

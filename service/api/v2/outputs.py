@@ -13,10 +13,15 @@ from service.api.predict import each_once
 DEFAULT = ("prediction", "confidence", "prediction_set", "warnings")
 # MLServer's names for a scikit-learn model's outputs, sent to those who ask for them.
 ON_REQUEST = ("predict", "predict_proba")
+STRUCT_CODES = {"FP64": "d", "INT64": "q", "BOOL": "?"}
 
 
-def check_names(names: Iterable[str]) -> None:
-    known = DEFAULT + ON_REQUEST
+def usual_names(model: Model) -> tuple[str, ...]:
+    return (*DEFAULT, "review") if model.rule.has_review else DEFAULT
+
+
+def check_names(names: Iterable[str], model: Model) -> None:
+    known = describe(model)
     for name in names:
         if name not in known:
             raise InvalidInput(f"There is no output {quoted(name)}. The outputs are: {', '.join(known)}.")
@@ -26,11 +31,17 @@ def describe(model: Model) -> dict[str, dict[str, Any]]:
     """Each output's name, datatype and shape."""
     classes = model.schema.classes
     label = "BYTES" if isinstance(classes[0], str) else "INT64"
-    datatypes = label, "FP64", "BYTES", "BYTES", label, "FP64"
-    shapes = [-1], [-1], [-1], [-1], [-1, 1], [-1, len(classes)]
+    datatypes = {
+        "prediction": label,
+        "predict": label,
+        "prediction_set": "BYTES",
+        "warnings": "BYTES",
+        "review": "BOOL",
+    }
+    shapes = {"predict": [-1, 1], "predict_proba": [-1, len(classes)]}
     return {
-        name: {"name": name, "datatype": datatype, "shape": shape}
-        for name, datatype, shape in zip(DEFAULT + ON_REQUEST, datatypes, shapes, strict=True)
+        name: {"name": name, "datatype": datatypes.get(name, "FP64"), "shape": shapes.get(name, [-1])}
+        for name in usual_names(model) + ON_REQUEST
     }
 
 
@@ -55,7 +66,7 @@ def _texts(name: str, answers: Answers, written: Callable[[str], str]) -> list[s
 def _numbers(name: str, answers: Answers) -> Any:
     if name == "predict_proba" and answers.probabilities is not None:
         return answers.probabilities.ravel()
-    return answers.confidences if name == "confidence" else answers.predictions
+    return {"confidence": answers.confidences, "review": answers.review}.get(name, answers.predictions)
 
 
 def _binary(name: str, datatype: str, answers: Answers) -> bytes:
@@ -64,7 +75,7 @@ def _binary(name: str, datatype: str, answers: Answers) -> bytes:
     numbers = _numbers(name, answers)
     if isinstance(numbers, np.ndarray):
         return numbers.astype("<f8", copy=False).tobytes()
-    return struct.pack(f"<{len(numbers)}{'d' if datatype == 'FP64' else 'q'}", *numbers)
+    return struct.pack(f"<{len(numbers)}{STRUCT_CODES[datatype]}", *numbers)
 
 
 def write_tensors(

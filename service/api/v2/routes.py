@@ -50,11 +50,11 @@ def _wanted(asked: dict[str, Any], model: Model) -> dict[str, bool]:
     binary = parameter(asked, "binary_data_output", False)
     if asked.get("outputs"):
         wanted = {output["name"]: parameter(output, "binary_data", binary) for output in asked["outputs"]}
-        outputs.check_names(wanted)
+        outputs.check_names(wanted, model)
         return wanted
     if parameter(asked, "content_type") == "np" and is_upright_row(asked["inputs"], model.schema):
         return {"prediction": binary}  # MLServer's NumPy codec decodes only a reply with one output
-    return dict.fromkeys(outputs.DEFAULT, binary)
+    return dict.fromkeys(outputs.usual_names(model), binary)
 
 
 def routes(registry: Registry, answerer: Answerer, limits: Limits) -> Blueprint:

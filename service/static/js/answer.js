@@ -8,7 +8,10 @@ export const isBroken = ({ code }) => code === "guarantee_broken";
 
 export const rowWarnings = (answer) => answer.warnings.filter((warning) => !isBroken(warning));
 
-export const isDoubtful = (answer) => answer.prediction_set.length > 1 || rowWarnings(answer).length > 0;
+export const isDoubtful = (answer) =>
+  answer.review || answer.prediction_set.length > 1 || rowWarnings(answer).length > 0;
+
+export const FOR_REVIEW = "For review: it is not sure enough to be automatic";
 
 /** "Cannot rule out ...", or false if the prediction set holds the prediction alone. */
 export function rivals({ prediction, prediction_set }) {
@@ -44,6 +47,7 @@ export function verdict(model, answer) {
       element("strong", { class: "prediction" }, text(answer.prediction)),
       element("span", {}, ` ${probability(answer.confidence)} confidence`),
     ),
+    Boolean(answer.review) && element("p", { class: "caution review" }, FOR_REVIEW),
     doubt && element("p", { class: "caution rivals" }, doubt),
     answer.warnings.map(warningView),
     element("p", { class: "hint" }, standing(answer)),

@@ -1,17 +1,10 @@
 // The live bound on the error rate as labels came in, against the promise.
 
 import { figure } from "./charts.js";
-import { element } from "./dom.js";
+import { element, shape } from "./dom.js";
 import { bound, count, exactPercent, interval } from "./format.js";
 
 const TOPS = [0.01, 0.02, 0.04, 0.06, 0.1, 0.16, 0.2, 0.3, 0.4, 0.6, 0.8, 1];
-
-function shape(tag, attributes, ...children) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  made.append(...children);
-  return made;
-}
 
 /** The shapes fill a unit square that is stretched to fit, so the words stand outside it at their own size. */
 function plot({ history, rows, promised }, top) {

@@ -12,6 +12,27 @@ export function element(tag, attributes = {}, ...children) {
   return fill(made, children);
 }
 
+/** An element of a drawing. */
+export function shape(tag, attributes, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  return fill(made, children);
+}
+
+/** A table whose rows each start with a heading. Its other cells are numbers. */
+export function numberTable(kind, [corner, ...titles], rows) {
+  const number = (tag, attributes) => (content) => element(tag, { class: "number", ...attributes }, content);
+  const line = ({ kind, heading, cells }) =>
+    element("tr", { class: kind }, element("th", { scope: "row" }, heading), cells.map(number("td")));
+  const head = [element("th", { scope: "col" }, corner), titles.map(number("th", { scope: "col" }))];
+  return element(
+    "table",
+    { class: kind },
+    element("thead", {}, element("tr", {}, head)),
+    element("tbody", {}, rows.map(line)),
+  );
+}
+
 export function fill(parent, ...children) {
   parent.replaceChildren(
     ...children.flat(Infinity).filter((child) => child !== false && child !== undefined),

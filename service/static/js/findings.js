@@ -1,6 +1,6 @@
 // What labelled rows show of each promise, whether they are feedback or a file's.
 
-import { element, list, prose, text } from "./dom.js";
+import { element, list, numberTable, prose, text } from "./dom.js";
 import { caveats } from "./guarantee.js";
 import { bound, count, interval } from "./format.js";
 
@@ -15,8 +15,17 @@ export const statusView = ({ status, summary }) =>
     element("span", {}, summary),
   );
 
+const ofPredictions = (found, part) =>
+  Object.entries(found).map(([label, { precision, promised, ...one }]) => ({
+    ...one,
+    name: ["Wrongly predicted as ", text(label), part],
+    mistakes: one.errors,
+    rate: [1 - precision[1], 1 - precision[0]],
+    promised: 1 - promised,
+  }));
+
 /** Each promise as a limit on a rate of mistakes. */
-function promises({ errors, risk, by_class, recall, ...overall }) {
+function promises({ errors, risk, by_class, recall, by_prediction, automatic, ...overall }) {
   const ofClasses = Object.entries(by_class).map(([label, found]) => ({
     ...found,
     name: ["Sets that miss ", text(label)],
@@ -30,32 +39,32 @@ function promises({ errors, risk, by_class, recall, ...overall }) {
     rate: [1 - recall.recall[1], 1 - recall.recall[0]],
     promised: 1 - recall.promised,
   };
-  return [{ ...overall, name: "Wrong predictions", mistakes: errors, rate: risk }, ofRecall, ...ofClasses];
+  const ofAutomatic = automatic && [
+    { ...automatic, name: "Wrong automatic answers", mistakes: automatic.errors, rate: automatic.risk },
+    ...ofPredictions(automatic.by_prediction, ", automatic").filter(({ rows }) => rows > 0),
+    ...ofPredictions(automatic.review_by_prediction, ", for review").filter(({ rows }) => rows > 0),
+  ];
+  return [
+    { ...overall, name: "Wrong predictions", mistakes: errors, rate: risk },
+    ofRecall,
+    ...ofPredictions(by_prediction, ""),
+    ...(ofAutomatic ?? []),
+    ...ofClasses,
+  ];
 }
 
-function promiseRow({ name, mistakes, rows, rate, promised, broken }) {
-  const cell = (content) => element("td", { class: "number" }, content);
-  return element(
-    "tr",
-    { class: broken && "broken" },
-    element("th", { scope: "row" }, name, broken && [" ", element("strong", {}, "refuted")]),
-    cell(`${count(mistakes)} of ${count(rows)}`),
-    cell(rows > 0 ? interval(rate) : "unknown"),
-    cell(bound(promised)),
-  );
-}
+const promiseRow = ({ name, mistakes, rows, rate, promised, broken }) => ({
+  kind: broken && "broken",
+  heading: [name, broken && [" ", element("strong", {}, "refuted")]],
+  cells: [`${count(mistakes)} of ${count(rows)}`, rows > 0 ? interval(rate) : "unknown", bound(promised)],
+});
 
-export function promiseTable(findings) {
-  const titles = ["Seen", "True rate", "Promised"].map((title) =>
-    element("th", { scope: "col", class: "number" }, title),
+export const promiseTable = (findings) =>
+  numberTable(
+    "findings",
+    ["Mistake", "Seen", "True rate", "Promised"],
+    promises(findings).filter(Boolean).map(promiseRow),
   );
-  return element(
-    "table",
-    { class: "findings" },
-    element("thead", {}, element("tr", {}, element("th", { scope: "col" }, "Mistake"), titles)),
-    element("tbody", {}, promises(findings).filter(Boolean).map(promiseRow)),
-  );
-}
 
 export function uncounted({ fitted_on, unreadable, pending }) {
   const reasons = [

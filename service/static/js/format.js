@@ -21,7 +21,7 @@ export const exactPercent = (share) => `${Number((100 * share).toPrecision(12))}
 /** An upper bound, rounded up so that it promises no more than was shown. */
 export const bound = (share) => exactPercent(Math.ceil(Number((1000 * share).toPrecision(12))) / 1000);
 
-/** A lower and an upper bound, each rounded outwards. */
-export function interval([low, high]) {
-  return `${exactPercent(Math.floor(Number((1000 * low).toPrecision(12))) / 1000)} to ${bound(high)}`;
-}
+/** A lower bound, rounded down. */
+export const lowerBound = (share) => exactPercent(Math.floor(Number((1000 * share).toPrecision(12))) / 1000);
+
+export const interval = ([low, high]) => `${lowerBound(low)} to ${bound(high)}`;

@@ -1,7 +1,7 @@
 // What a model promises, always with what that assumes and any sign that it may be false.
 
 import { element, list, prose, series, text } from "./dom.js";
-import { bound, count, exactPercent, percent } from "./format.js";
+import { bound, count, exactPercent, lowerBound, percent } from "./format.js";
 
 const atMost = (share) => element("strong", {}, `At most ${bound(share)}`);
 
@@ -37,13 +37,34 @@ function recallPromise({ label, at_least, false_alarms }) {
   ];
 }
 
+function automaticPromise({ max_error, confidence, share }) {
+  if (confidence === null) return "No answer is automatic: every one is for review.";
+  return [
+    atMost(max_error),
+    ` of automatic answers are wrong. ${percent(share)} of the held-out rows were automatic, `,
+    "and the rest were for review.",
+  ];
+}
+
+/** Of the class that is rare or was named. The confusion matrix has the others' estimates. */
+function classPromise({ guarantee: { precision, recall_bound, threshold }, trade_offs }) {
+  const { label } = trade_offs;
+  return [
+    element("strong", {}, `At least ${lowerBound(precision[label])}`),
+    [" of predictions of ", text(label), " are right, and "],
+    element("strong", {}, `at least ${lowerBound(recall_bound[label])}`),
+    " of its rows are found.",
+    threshold !== null && ` It is predicted from a probability of ${exactPercent(threshold.probability)}.`,
+  ];
+}
+
 export const caveats = ({ guarantee }) =>
   guarantee.caveats.map((caveat) =>
     element("p", { class: "caution caveat" }, element("strong", {}, "These bounds may be false. "), caveat),
   );
 
 export function guaranteeView(model) {
-  const { delta, risk_bound, recall, assumptions } = model.guarantee;
+  const { delta, risk_bound, recall, automatic, assumptions } = model.guarantee;
   return element(
     "div",
     { id: "guarantee" },
@@ -54,6 +75,8 @@ export function guaranteeView(model) {
       "Labels from live traffic have refuted this guarantee. The Monitor view says how.",
     ),
     element("p", {}, `On new rows, each of these holds with ${exactPercent(1 - delta)} confidence:`),
+    model.trade_offs !== null &&
+      list("decision", [classPromise(model), automatic !== null && automaticPromise(automatic)]),
     list("promises", [
       [atMost(risk_bound), " of predictions are wrong."],
       Boolean(recall) && recallPromise(recall),

@@ -2,14 +2,14 @@
 
 import { peek, Problem } from "./api.js";
 import { boundChart } from "./bound-chart.js";
-import { element, fill, prose, tiles } from "./dom.js";
+import { element, fill, list, numberTable, prose, text, tiles } from "./dom.js";
 import { trafficView } from "./drift.js";
 import { assumptionsView, promiseTable, statusView, uncounted } from "./findings.js";
-import { count } from "./format.js";
+import { count, percent } from "./format.js";
 
 const VERDICTS = {
   no_worse: "These labels show that it is no worse than the live version, within the margin.",
-  worse: "These labels show that it is worse than the live version.",
+  worse: "It is worse than the live version, and may not replace it.",
   undecided: "There are too few labels yet to say whether it is as good as the live version.",
 };
 
@@ -34,7 +34,23 @@ function feedbackView(model, state) {
   ];
 }
 
-function candidateView(model, { version, rows, wins, losses, verdict }) {
+const RECALLS = { no_worse: "no worse", worse: "worse", undecided: "too few to tell" };
+
+function sideBySide(classes) {
+  const share = (part, whole) => (whole > 0 ? percent(part / whole) : "–");
+  const rows = Object.entries(classes).map(([label, { rows, live, candidate, verdict }]) => ({
+    kind: verdict === "worse" && "broken",
+    heading: [text(label), `, ${count(rows)} rows`],
+    cells: [
+      `${share(live.found, rows)} → ${share(candidate.found, rows)}`,
+      `${share(live.found, live.predicted)} → ${share(candidate.found, candidate.predicted)}`,
+      RECALLS[verdict],
+    ],
+  }));
+  return numberTable("findings classes", ["Live → candidate", "Recall", "Precision", "Its recall is"], rows);
+}
+
+function candidateView(model, { version, rows, wins, losses, verdict, by_class, reasons }) {
   const advice = `Nothing promotes itself: \`paceptron models promote ${model.name}\` decides on the same labels.`;
   return [
     element("p", { class: "candidate" }, `Version ${version} is staged. ${VERDICTS[verdict]}`),
@@ -43,6 +59,8 @@ function candidateView(model, { version, rows, wins, losses, verdict }) {
       ["Wins", count(wins), "only the candidate is right"],
       ["Losses", count(losses), "only the live version is right"],
     ]),
+    sideBySide(by_class),
+    reasons.length > 0 && list("small", reasons),
     element("p", { class: "hint" }, prose(advice)),
   ];
 }

@@ -3,6 +3,7 @@
 import { element, list, text, tiles } from "./dom.js";
 import { count, counted, percent } from "./format.js";
 import { guaranteeView } from "./guarantee.js";
+import { tradeOffs } from "./trade-offs.js";
 
 /** The characters of class names that fit across a phone. Beyond that, long ones are turned on their side. */
 const MOST_ACROSS = 20;
@@ -100,6 +101,7 @@ export function reportSection(model) {
       guaranteeView(model),
       element("div", {}, confusionMatrix(model), origin(model)),
     ),
+    model.trade_offs !== null && tradeOffs(model),
   );
   return element("section", { class: "card report", "aria-labelledby": "report-title" }, body);
 }

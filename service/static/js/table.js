@@ -1,6 +1,6 @@
 // Scoring a table: the upload, a summary, and the results a page at a time.
 
-import { isBroken, isDoubtful, rivals, rowWarnings, warningView } from "./answer.js";
+import { FOR_REVIEW, isBroken, isDoubtful, rivals, rowWarnings, warningView } from "./answer.js";
 import { predict, Problem } from "./api.js";
 import { showCommand } from "./curl.js";
 import { element, fill, fromTemplate, save, series, text } from "./dom.js";
@@ -29,6 +29,7 @@ function summary(model, file, predictions, { ignored_columns = [], skipped_lines
       "p",
       { class: "hint" },
       "A row is doubtful if it has a warning, or if a second label cannot be ruled out.",
+      "review" in predictions[0] && ` So are the ${count(predictions.filter((one) => one.review).length)} for review.`,
       ignored_columns.length > 0 && [" Columns not used: ", series(ignored_columns, "and"), "."],
       skipped_lines.length > 0 && [" Lines not read as rows: ", series(skipped_lines, "and"), "."],
     ),
@@ -36,7 +37,8 @@ function summary(model, file, predictions, { ignored_columns = [], skipped_lines
 }
 
 function resultRow(answer, index, withId) {
-  const doubts = [rivals(answer), ...rowWarnings(answer).map(({ message }) => message)].filter(Boolean);
+  const warnings = rowWarnings(answer).map(({ message }) => message);
+  const doubts = [answer.review && FOR_REVIEW, rivals(answer), ...warnings].filter(Boolean);
   return element(
     "tr",
     { class: isDoubtful(answer) && "doubtful" },
