@@ -17,8 +17,8 @@ test-installs: .venv/installed-dev  ## Use the wheel with the lowest and the new
 test-containers: .venv/installed-dev  ## Build the images, start them, and break replicas under load
 	$(BIN)/python -m pytest -m containers tests/containers
 
-simulations: .venv/installed-dev  ## Measure how often each promise and alarm is false (about 20 minutes)
-	for name in promises decisions gate monitoring; do $(BIN)/python -m tests.simulations.$$name || exit; done
+simulations: .venv/installed-dev  ## Measure how often each promise and alarm is false (about 45 minutes)
+	for name in promises decisions gate monitoring labelling; do $(BIN)/python -m tests.simulations.$$name || exit; done
 
 lint: .venv/installed-dev  ## Check style, types and the direction of imports
 	$(BIN)/ruff check

@@ -14,17 +14,33 @@ from paceptron_cli import (
     compare,
     evaluate,
     feedback,
+    forget,
     import_,
     models,
     monitor,
     predict,
+    predictions,
     serve,
     theory,
     train,
 )
 from paceptron_cli.arguments import add_models, as_flag
 
-COMMANDS = (train, import_, serve, predict, evaluate, certify, models, monitor, feedback, compare, theory)
+COMMANDS = (
+    train,
+    import_,
+    serve,
+    predict,
+    evaluate,
+    certify,
+    models,
+    monitor,
+    feedback,
+    predictions,
+    forget,
+    compare,
+    theory,
+)
 
 
 def parser() -> argparse.ArgumentParser:

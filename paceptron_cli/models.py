@@ -1,4 +1,4 @@
-"""List the stored versions, promote the candidate, roll back, or delete old versions."""
+"""List the stored versions or their history, promote the candidate, roll back, or delete old versions."""
 
 import argparse
 import sys
@@ -64,6 +64,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add(promote)
     promote.set_defaults(action=_promote)
 
+    history = actions.add_parser("history", help="show when each version went live, and how")
+    history.add_argument("name", metavar="NAME")
+    history.set_defaults(action=_history)
+
     prune = actions.add_parser("prune", help="delete the versions that are neither live nor the candidate")
     prune.add_argument("name", nargs="?", metavar="NAME", help="default: every model")
     prune.add_argument(
@@ -110,6 +114,16 @@ def _versions(store: "Store", name: str) -> Iterator[tuple[str, ...]]:
         yield name, version, marks.get(version, ""), *about, place
 
 
+def _history(store: "Store", args: argparse.Namespace) -> None:
+    from paceptron.store.history import history_of
+
+    store.versions(args.name)  # which refuses an unknown name
+    changes = [
+        (change.time or "unknown", change.version, change.how) for change in history_of(store, args.name)
+    ]
+    print(aligned([("live from", "version", "how"), *changes]))
+
+
 def _use(store: "Store", args: argparse.Namespace) -> None:
     from paceptron.store import publishing
 
@@ -122,7 +136,7 @@ def _promote(store: "Store", args: argparse.Namespace) -> int:
 
     options = keywords(args, "models", "margin", "delta", "cost", "group", "label", *READING)
     # Each version reads the table, so a pipe has to be copied first.
-    with source_of(args.data) if args.data else nullcontext() as data:
+    with source_of(args.data) if args.data and not args.data.is_file() else nullcontext(args.data) as data:
         result = promote(args.name, data, args.target, **options)
     for warning in result.warnings:
         print(f"warning: {with_flags(warning)}", file=sys.stderr)

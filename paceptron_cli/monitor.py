@@ -11,18 +11,26 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from paceptron_cli.arguments import with_flags
-from paceptron_cli.summary import side_by_side
+from paceptron_cli.summary import aligned, side_by_side
 
 if TYPE_CHECKING:
+    from paceptron.monitoring.days import Period
     from paceptron.monitoring.status import FeedbackStatus, Status
 
 EXAMPLE = "paceptron monitor tumor --check"
 
+DAYS_SHOWN = 7
 VERDICTS = {
     "no_worse": "It is no worse than the live version: `paceptron models promote {}` makes it live.",
     "worse": "It may not go live.",
     "undecided": "That is too few to tell.",
 }
+
+
+def days(text: str) -> float:
+    if not 0 <= float(text) <= 3650:
+        raise argparse.ArgumentTypeError(f"expected a number of days from 0 to 3650, got {text}")
+    return float(text)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,16 +43,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="clear the version's alarms: forget its traffic, and count only the feedback that comes from now on",
     )
+    parser.add_argument(
+        "--label-delay",
+        type=days,
+        metavar="DAYS",
+        help="from now on, test a day's cases only so long after its end, when its labels are complete",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    from paceptron.monitoring import cached_verdicts
+    from paceptron.monitoring import cached_verdicts, labelling
     from paceptron.monitoring.database import existing_database
-    from paceptron.monitoring.status import Monitor
+    from paceptron.monitoring.monitor import Monitor
     from paceptron.store import Store
 
     store = Store.open(args.models)
-    model, database = store.load(args.name, args.version), existing_database()
+    model, database = (
+        store.load(args.name, args.version),
+        existing_database(or_new=args.label_delay is not None),
+    )
+    if args.label_delay is not None:
+        labelling.save(database, model.name, delay=args.label_delay)
     if args.reset:
         cached_verdicts.reset(database, (model.name, model.version))
     has_candidate = model.version == store.live_version(args.name) and store.candidate_version(args.name)
@@ -64,22 +83,40 @@ def _lines(status: "Status") -> Iterator[str]:
         drift = "not tested for drift, since this version has no reference"
     yield f"\nTraffic    {traffic.rows:,} rows; {drift}"
     fitted_on = f"; the version was fitted on {feedback.fitted_on:,}" if feedback.fitted_on else ""
-    yield f"Feedback   {feedback.rows:,} of {feedback.stored:,} stored cases count{fitted_on}"
+    spare = f"; {feedback.spare:,} are of a group that has one counted" if feedback.spare else ""
+    waiting = f"; {feedback.waiting:,} wait for {feedback.label_delay:g} days" if feedback.label_delay else ""
+    yield f"Feedback   {feedback.rows:,} of {feedback.stored:,} stored cases count{fitted_on}{spare}{waiting}"
     if candidate:
         yield (
             f"Candidate  {candidate.version} wins {candidate.wins:,} and loses {candidate.losses:,} of "
             f"{candidate.rows:,} cases. {VERDICTS[candidate.verdict].format(status.model)}"
         )
+        if (replay := candidate.replay).rows:
+            moves = [
+                f"{n:,} from {was} to {now}" for was, to in replay.changes.items() for now, n in to.items()
+            ]
+            changed = f"{replay.changed:,} of {replay.rows:,} recorded answers would change"
+            yield _wrapped(f"  {changed}: {', '.join(moves)}." if moves else f"  {changed}.", "  ")
         yield from side_by_side(candidate.by_class)
         yield from (_wrapped(f"  {with_flags(reason)}", "  ") for reason in candidate.reasons)
     if feedback.rows:
         yield ""
         yield from _promises(feedback)
+    for reason in dict.fromkeys(one.reason for one in feedback.untested):
+        promises = "; ".join(one.words for one in feedback.untested if one.reason == reason)
+        yield "\n" + _wrapped(f"Untested: {promises}. {reason}")
+    if periods := status.periods[-DAYS_SHOWN:]:
+        yield "\n" + aligned([("Day", "Rows", "Labelled", "Errors", "Moved most"), *map(_day, periods)])
     for warning in feedback.warnings:
         yield "\n" + _wrapped(f"Warning: {warning}")
     yield f"\nAssumptions, with delta {status.delta:g}:"
     for assumption in status.assumptions:
         yield _wrapped(f"- {assumption}", "  ")
+
+
+def _day(period: "Period") -> tuple[str, ...]:
+    moved = ", ".join(f"{name} {distance:.0%}" for name, distance in list(period.drift.items())[:2])
+    return period.start[:10], f"{period.rows:,}", f"{period.labelled:,}", f"{period.errors:,}", moved
 
 
 def _promises(found: "FeedbackStatus") -> Iterator[str]:

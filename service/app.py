@@ -4,13 +4,15 @@ import os
 
 from flask import Flask
 
+from paceptron.errors import SettingError
 from paceptron.store import Store
-from service.api import access, describe, monitoring, predict, problems
+from service.api import access, describe, monitoring, predict, problems, record
 from service.api.answering import Answerer
 from service.api.placing import Placer
 from service.api.v2 import routes as inference
 from service.runtime import admission
 from service.runtime.keys import Keys
+from service.runtime.recorder import Recorder
 from service.runtime.registry import Registry
 from service.runtime.watcher import Gauges, Watcher
 from service.settings import Settings
@@ -22,17 +24,25 @@ def create_app(settings: Settings | None = None) -> Flask:
     settings = settings or Settings.from_environment(os.environ)
     metrics, keys = Metrics(), Keys(settings)
     registry = Registry(Store.open(settings.models), metrics)
-    watcher = Watcher(registry, settings.database)
+    watcher = Watcher(registry, settings.database, settings.webhook)
+    if not watcher.is_on and (settings.record_days or settings.webhook):
+        name = "PACEPTRON_RECORD_DAYS" if settings.record_days else "PACEPTRON_WEBHOOK"
+        raise SettingError(
+            f"{name} needs a database, and there is none. Set PACEPTRON_DATABASE, or unset it."
+        )
+    recorder = Recorder(watcher.monitor.database, settings, metrics) if watcher.is_on else None
+    watcher.threads += [recorder.rounds] if recorder else []
     metrics.include(Gauges(registry, watcher, settings.max_cases))
-    answerer = Answerer(metrics, watcher)
+    answerer = Answerer(metrics, watcher, recorder)
     admission.placer.set(Placer(registry, keys))
 
     app = Flask(__name__, static_folder=None)
     app.url_map.merge_slashes = False  # Merging them would answer a POST with a redirect.
-    app.extensions["watcher"] = watcher  # so that whoever made the app can end its thread with stop()
+    app.extensions["watcher"] = watcher  # so that whoever made the app can end its threads with stop()
     app.register_blueprint(predict.routes(registry, answerer, settings.limits))
     app.register_blueprint(inference.routes(registry, answerer, settings.limits))
-    app.register_blueprint(monitoring.routes(registry, watcher, settings))
+    app.register_blueprint(monitoring.routes(registry, watcher, settings, recorder))
+    app.register_blueprint(record.routes(registry, watcher, settings, recorder))
     app.register_blueprint(describe.routes(registry, metrics, settings))
     app.register_blueprint(describe.probe_routes())
     app.register_blueprint(describe.page_routes())

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from marshmallow import Schema, ValidationError, fields, validate
 
@@ -14,7 +16,8 @@ from paceptron.monitoring import location
 
 PREFIX = "PACEPTRON_"
 ORIGIN = re.compile(r"\*|https?://[^/\s?#*@]+")
-SECRETS = ("API_KEYS", "FEEDBACK_KEYS")  # whose values no message may quote
+SECRETS = ("API_KEYS", "FEEDBACK_KEYS", "WEBHOOK")  # whose values no message may quote
+DAYS = "must be a number of days from 0 to 36500"
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,9 @@ class Settings:
     max_waiting: int = 128  # requests that may wait for each of a worker's threads
     max_waiting_bytes: int = 128 * 2**20  # of bodies that a worker holds
     max_unread_bytes: int = 256 * 2**20  # of replies that a worker holds
+    record_days: float = 0  # for which an answered row with an id is kept; 0 keeps none
+    max_records: int = 10_000_000  # such rows, of all models together
+    webhook: str | None = field(default=None, repr=False)  # a URL that is told of each change of status
 
     @property
     def limits(self) -> Limits:
@@ -95,6 +101,15 @@ def _origins(text: str) -> tuple[str, ...]:
     return origins
 
 
+def _webhook(url: str) -> str:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        is_plain = re.fullmatch(r"[!-~]+", url) and parts.username is None and parts.port != 0
+        if is_plain and parts.scheme in ("http", "https") and parts.hostname:
+            return url
+    raise ValidationError("must be an http:// or https:// URL, with no spaces and no user or password")
+
+
 class _Environment(Schema):
     models = fields.Function(deserialize=lambda path: Path(path))
     host = fields.String()
@@ -116,6 +131,12 @@ class _Environment(Schema):
     max_waiting = _whole(1)
     max_waiting_bytes = _whole(1)
     max_unread_bytes = _whole(1)
+    record_days = fields.Float(
+        validate=validate.Range(0, 36_500, error=DAYS),
+        error_messages=dict.fromkeys(["invalid", "special"], DAYS),
+    )
+    max_records = _whole(1)
+    webhook = fields.Function(deserialize=_webhook)
     allow_python = fields.String(validate=validate.Regexp("(?i)(true|false)$", error="must be true or false"))
 
     def on_bind_field(self, field_name: str, field_obj: fields.Field[Any]) -> None:

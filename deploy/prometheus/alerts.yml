@@ -41,23 +41,24 @@ groups:
   # Every replica reports the same verdicts, though a worker that has only just started reports none.
   - name: guarantees
     rules:
-      # These two have no threshold to tune: each is a test whose false alarms are bounded by the model's delta.
+      # This has no threshold to tune: it is a test whose false alarms are bounded by the model's delta.
       - alert: PaceptronGuaranteeBroken
         expr: max by (model, version) (last_over_time(paceptron_guarantee_broken[2m])) > 0
         labels: {severity: critical}
         annotations:
           summary: Labels have refuted a promise of {{ $labels.model }}. See /monitor/{{ $labels.model }}.
 
+      # Real traffic always drifts, and real labels are seldom random. So these two are to read, and page no one.
       - alert: PaceptronTrafficDrifted
         expr: max by (model, version) (last_over_time(paceptron_drifted_groups[2m])) > 0
-        labels: {severity: warning}
+        labels: {severity: info}
         annotations:
           summary: The traffic of {{ $labels.model }} is unlike its held-out rows. See /monitor/{{ $labels.model }}.
 
       - alert: PaceptronFeedbackNotRandom
         expr: max by (model, version) (last_over_time(paceptron_feedback_not_random[2m])) > 0
         for: 1h
-        labels: {severity: warning}
+        labels: {severity: info}
         annotations:
           summary: The labelled cases of {{ $labels.model }} are not a random sample of its traffic.
 
@@ -66,6 +67,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.model }} has over 90% of the cases that it may store."
+
+      - alert: PaceptronRecordDroppingRows
+        expr: sum(increase(paceptron_record_dropped_rows_total[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Some answered rows did not reach the record of predictions.
 
       - alert: PaceptronMonitoringDatabaseDown
         expr: min(min_over_time(paceptron_monitoring_up[2m])) == 0

@@ -17,7 +17,10 @@ from paceptron.readers.labels import class_index
 
 # What a stored case is used for. A doubtful one may have been fitted on, which can only flatter the version. So it
 # counts towards an alarm as any other does, but in an upper limit or for promotion only where it fails.
-USES = UNREADABLE, FITTED_ON, COUNTED, DOUBTFUL = range(4)
+# A spare one is of a group in which another case counts.
+USES = UNREADABLE, FITTED_ON, COUNTED, DOUBTFUL, SPARE = range(5)
+# Which version answered a stored case when it was predicted. Release 1.1 did not store that.
+ANOTHER_VERSION, THIS_VERSION, UNKNOWN_VERSION = range(3)
 NO_CLASS = -1  # a label that the version has no class for, and so gets wrong
 # The monitoring database stores these bytes, so a change here needs a new schema version there.
 OUTCOME = np.dtype(
@@ -30,6 +33,14 @@ OUTCOME = np.dtype(
         ("several", "?"),
         ("review", "?"),
         ("doubt", "<f4"),  # 1 minus the confidence
+        # The rest are of a stored case.
+        (
+            "day",
+            "<i4",
+        ),  # since 1970: that of its prediction if it `is_dated`, or else that on which it came, or 0
+        ("is_dated", "?"),
+        ("answered_by", "u1"),
+        ("by_answer", "?"),  # whether its sender said that the answer decided which rows got labels
     ]
 )
 Outcomes = NDArray[Any]
@@ -69,10 +80,10 @@ class Counted:
     def none(cls, dtype: np.dtype[Any]) -> "Counted":
         return cls(np.zeros(0, dtype), np.zeros(0, np.intp))
 
-    def plus(self, records: NDArray[Any]) -> "Counted":
+    def plus(self, records: NDArray[Any], counts: Indices | None = None) -> "Counted":
         if not len(records):
             return self
-        counts = np.append(self.counts, np.ones(len(records), np.intp))
+        counts = np.append(self.counts, np.ones(len(records), np.intp) if counts is None else counts)
         records = np.concatenate([self.records, records])
         raw = records.view(np.uint8).reshape(len(records), -1)
         order = np.lexsort(raw.T)
@@ -94,7 +105,7 @@ def mergeable(outcomes: Outcomes) -> Outcomes:
 
 
 def counts(outcomes: Outcomes) -> Mask:
-    counted: Mask = outcomes["use"] >= COUNTED
+    counted: Mask = (outcomes["use"] == COUNTED) | (outcomes["use"] == DOUBTFUL)
     return counted
 
 
@@ -111,6 +122,11 @@ class Promise:
     limit: float
     index: int | None = None  # its class: the predicted one for a precision, and otherwise the true one
     review: bool | None = None  # if it concerns only the answers for review, or only the automatic ones
+
+    @property
+    def is_of_all_rows(self) -> bool:
+        """Whether its rows may have got any answer, so that only a random sample of traffic can test it."""
+        return self.kind in ("risk", "set", "recall")
 
     def concerns(self, outcomes: Outcomes) -> Mask:
         concerned = np.ones(len(outcomes), bool) if self.review is None else outcomes["review"] == self.review

@@ -93,4 +93,12 @@ def recertify(
     reference = reference_for(model.with_texts(rows.texts), None, [rows.X[s.rows] for s in samples], delta)
     model = replace(model, reference=reference)
     estimator = artifact.estimator_in(source.locate(name, old.version))
-    return release(open_for_release(name, models), model, estimator, rows, samples[0].rows, stage)
+    return release(
+        open_for_release(name, models),
+        model,
+        estimator,
+        rows,
+        samples[0].rows,
+        stage,
+        f"certified, from {old.version}",
+    )

@@ -133,4 +133,4 @@ def adopt(
         temperature = fit_temperature(scores[:, : len(data.schema.classes)], y, len(y))
     learned = Learned(scorer, temperature, encoder, fit_envelope(encoder(X)), method, None, caveats=caveats)
     model = trainer.certified(name, learned, data, sides, options)
-    return release(store, model, estimator, data, sides.counted, stage)
+    return release(store, model, estimator, data, sides.counted, stage, "imported")

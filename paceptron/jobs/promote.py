@@ -13,8 +13,8 @@ from paceptron.jobs.evaluate import read_fresh_rows
 from paceptron.model import Model
 from paceptron.model.schema import Schema
 from paceptron.monitoring.database import existing_database
-from paceptron.monitoring.status import Monitor
-from paceptron.readers.formats import Data
+from paceptron.monitoring.monitor import Monitor
+from paceptron.readers.formats import Data, title_of
 from paceptron.store import CANDIDATE, Folder, Store, publishing
 
 WORST_FIRST: tuple[Verdict, ...] = ("worse", "undecided", "no_worse")
@@ -73,7 +73,7 @@ def promote(
     live = store.load(name) if name in store.homes() else None
     costs = parse_costs(cost, _with_classes_of_both(candidate, live or candidate, candidate))
     if live is None:
-        publishing.use(store, name, candidate.version)
+        publishing.use(store, name, candidate.version, how="promoted, with no version to compare it with")
         return Promotion(candidate.version, None, "no_worse", PairedComparison(0, 0, 0), margin, delta)
 
     gate = Gate(live, candidate, delta, margin, costs)
@@ -84,7 +84,7 @@ def promote(
     if lost := dropped(live.report.guarantee, candidate.report.guarantee).get("threshold"):
         warnings.append(f"The live version has {lost}, and the candidate does not.")
     if found.verdict == "no_worse":
-        publishing.use(store, name, candidate.version, in_place_of=live.version)
+        publishing.use(store, name, candidate.version, live.version, _evidence(gate, found.comparison, data))
     return Promotion(
         candidate.version,
         live.version,
@@ -95,6 +95,14 @@ def promote(
         tuple(warnings),
         found.by_class,
         tuple(found.reasons),
+    )
+
+
+def _evidence(gate: Gate, counts: PairedComparison, data: "Data | None") -> str:
+    costs = f", costs {gate.costs}" if gate.costs else ""
+    return (
+        f"promoted over {gate.live.version} on {counts.rows:,} rows of {'feedback' if data is None else title_of(data)}"
+        f": {counts.wins:,} wins and {counts.losses:,} losses, margin {gate.margin:g}, delta {gate.delta:g}{costs}"
     )
 
 

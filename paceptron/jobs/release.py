@@ -85,7 +85,13 @@ def dropped_promises(old: Model, new: Guarantee) -> list[str]:
 
 
 def release(
-    store: Store, model: Model, estimator: bytes | None, data: Dataset, held_out: Indices, stage: bool
+    store: Store,
+    model: Model,
+    estimator: bytes | None,
+    data: Dataset,
+    held_out: Indices,
+    stage: bool,
+    how: str = "trained",
 ) -> Release:
     """Store the model, as the candidate if `stage`. `held_out` are its independent held-out rows in `data`."""
     try:
@@ -98,7 +104,7 @@ def release(
     if stage and previous and previous.version == artifact.pack(model, None)[0]:
         # The live version cannot be a candidate to replace itself.
         return Release(previous, store, False, previous, side_by_side)
-    version = publishing.publish(store, model, estimator, as_candidate=stage)
+    version = publishing.publish(store, model, estimator, as_candidate=stage, how=how)
     stored = store.read(model.name, version)
     if model.runtime == "python":  # whoever has just run its code needs no setting to go on doing so
         stored = replace(stored, scorer=model.scorer)

@@ -120,6 +120,7 @@ def _dataset(stack: Stack, roles: dict[str, set[int]], title: str) -> Dataset:
         warnings=tuple(note.text for note in notes if note.is_warning),
         target=stack.name(label_at),
         times=next((times(stack.column(index), labels.rows) for index in roles["time"]), None),
+        time_column=next(map(stack.name, roles["time"]), None),
         file_of_row=stack.file_of_row[labels.rows],
         date_columns=tuple(stack.name(index) for index, column in found.items() if column.holds_dates),
         unseen={

@@ -115,6 +115,7 @@ def certified(name: str, learned: Learned, data: Dataset, sides: Split, options:
         notice=data.notice,
         target=data.target,
         group=data.group_column,
+        time=data.time_column,
         trained_at=now(),
         baseline=baseline,
         notes=list(dict.fromkeys([*learned.method.suspicions, *data.notes, *sides.notes, *warnings])),

@@ -246,6 +246,11 @@ class Summary:
         """The counts of the events in `ANSWER_GROUPS`."""
         return [*(self.predicted.get(label, 0) for label in classes), self.several, self.warned]
 
+    def strata(self, classes: Iterable[Label]) -> list[int]:
+        """Each class's automatic answers, and then its answers for review, class after class."""
+        counts = ((self.predicted.get(label, 0), self.reviewed.get(label, 0)) for label in classes)
+        return [count for rows, reviewed in counts for count in (rows - reviewed, reviewed)]
+
     def mix(self, classes: Iterable[Label]) -> Floats:
         """The totals by which feedback is compared with traffic, to see whether it is a random sample of it."""
         return np.array([*self.events(classes)[:-1], self.doubt])

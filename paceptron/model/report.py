@@ -175,6 +175,7 @@ class Report(Method, Measurements, dict[str, Any]):
     warnings: list[str] = about("The notes that need attention.", default_factory=list)
     target: str | None = about("The column that is predicted.", None)
     group: str | None = about("The column that said whose row it is, if rows came in groups.", None)
+    time: str | None = about("The column that said when a row arose, if the latest were held out.", None)
     example: dict[str, Any] = about("A valid request body.")
     seed: int
     libraries: dict[str, str]

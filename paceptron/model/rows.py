@@ -17,6 +17,7 @@ from paceptron.model.schema import UNSEEN, Feature, Schema
 from paceptron.scorers import Texts
 
 Value = float | str | None
+Unseen = dict[tuple[int, int], str]  # by row, from 0, and feature
 
 
 @dataclass(eq=False)
@@ -26,12 +27,16 @@ class Block:
     first_row: int = 1  # in the whole input, counting from 1
     faults: Sequence[Fault] = ()  # in reading order; a row that has any holds nothing of use in `X`
     texts: Texts = field(default_factory=dict)
+    # The text of each category that `X` has as UNSEEN or as a hash, by its row in the whole input and its feature.
+    unseen: Unseen = field(default_factory=dict)
+    groups: Sequence[str | None] | None = None  # where the schema has a GROUP_COLUMN, and the rows do too
 
     def cut(self, most_rows: int) -> Iterator["Block"]:
         """A valid block in parts of at most so many rows."""
         for start in range(0, len(self.X), most_rows):
             rows = slice(start, start + most_rows)
-            yield Block(self.X[rows], self.ids and self.ids[rows], self.first_row + start, texts=self.texts)
+            ids, groups = self.ids and self.ids[rows], self.groups and self.groups[rows]
+            yield Block(self.X[rows], ids, self.first_row + start, (), self.texts, self.unseen, groups)
 
 
 def texts_of(entries: Floats, values: Iterable[object]) -> dict[float, str]:
@@ -61,6 +66,7 @@ class Input(ABC):
 
     is_batch = True
     is_picture = False
+    ids_only_count = False  # as those of the index that pandas writes do, which name no case
     index: Any = None  # the index of the DataFrame that the rows came in
     row_count: int | None = None  # where it is known before the rows are read
 
@@ -116,16 +122,21 @@ class Dataset:
     groups: Indices | None = None  # rows of one group share a code
     times: Floats | None = None  # numbers as they came, and dates as seconds since 1970
     file_of_row: Indices | None = None  # which of the tables it came from, counting from 0
+    # Only feedback has these. A row that came as an id and a label alone has nothing of use in `X`.
+    group_texts: Sequence[str | None] | None = None
+    time_texts: Sequence[str | None] | None = None  # a date by ISO 8601, or a plain number
+    lacks_features: Mask | None = None
 
     id_column: str | None = None
     id_is_guessed: bool = False  # the column is not called id, and nobody said that it holds the ids
     group_column: str | None = None
+    time_column: str | None = None
     # Columns that suggest that the rows are not independent draws, whether or not they are features.
     date_columns: tuple[str, ...] = ()
     repeated_id_columns: tuple[str, ...] = ()
     bad_rows: int = 0  # left out because they could not be read
     # The text of each category that `X` has as UNSEEN or as a hash, by row and feature.
-    unseen: dict[tuple[int, int], str] = field(default_factory=dict)
+    unseen: Unseen = field(default_factory=dict)
 
     @property
     def texts(self) -> Texts:
@@ -144,14 +155,18 @@ class Dataset:
 
     def values(self, row: int) -> list[Value]:
         """A row as it came, with its categories as text. `coded` is the way back, for this version or another."""
-        values: list[Any] = self.X[row].tolist()
-        for column in self.schema.category_columns:
-            code, categories = values[column], self.schema.features[column].categories
-            if code <= UNSEEN:
-                values[column] = self.unseen[row, column]
-            else:
-                values[column] = None if math.isnan(code) else categories[int(code)]
-        return values
+        return as_they_came(self.schema, self.X[row].tolist(), row, self.unseen)
+
+
+def as_they_came(schema: Schema, entries: list[Any], row: int, unseen: Unseen) -> list[Value]:
+    """One row's entries, with the codes of its categories turned back into text in place."""
+    for column in schema.category_columns:
+        code, categories = entries[column], schema.features[column].categories
+        if code <= UNSEEN:
+            entries[column] = unseen[row, column]
+        else:
+            entries[column] = None if math.isnan(code) else categories[int(code)]
+    return entries
 
 
 def coded(schema: Schema, names: Sequence[str], rows: Sequence[Sequence[Value]]) -> tuple[Floats, Mask]:

@@ -12,7 +12,7 @@ import hashlib
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -33,6 +33,8 @@ Label = int | str
 
 # What a column of a headerless layout holds when it is not a feature.
 ID_COLUMN, LABEL_COLUMN, OTHER_COLUMN = "<id>", "<label>", "<other>"
+# The roles that `Schema.with_roles` gives for one request. They are never stored.
+NAMED_ID_COLUMN, GROUP_COLUMN = "<named id>", "<group>"
 
 _SIGNS = "#%‰+<>=" + CURRENCIES
 
@@ -307,6 +309,14 @@ class Schema:
             if (column := self.find(name)) is not None:
                 found.setdefault(column, []).append(place)
         return found
+
+    def with_roles(self, id_column: str | None, group_column: str | None) -> "Schema":
+        """The schema, for rows whose id is in a column that the caller names, and whose groups are wanted."""
+        roles = {group_column: GROUP_COLUMN, id_column: NAMED_ID_COLUMN}
+        return replace(self, spare_columns=self.spare_columns | {name: roles[name] for name in roles if name})
+
+    def column_with(self, role: str) -> str | None:
+        return next((name for name, its in self.spare_columns.items() if its == role), None)
 
     def sole_positions(self, names: Iterable[str]) -> dict[int, int]:
         """As `positions`, for the features that exactly one of the names spells."""

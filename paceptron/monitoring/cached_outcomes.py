@@ -5,7 +5,7 @@ outcomes are kept in the database, and each process remembers how far it has add
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -13,14 +13,26 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from paceptron.guarantees.outcomes import DOUBTFUL, FITTED_ON, OUTCOME, Outcomes, scored
+from paceptron.arrays import Floats, Mask
+from paceptron.guarantees.outcomes import (
+    ANOTHER_VERSION,
+    DOUBTFUL,
+    FITTED_ON,
+    OUTCOME,
+    SPARE,
+    THIS_VERSION,
+    UNKNOWN_VERSION,
+    Outcomes,
+    counts,
+    scored,
+)
 from paceptron.model import Model
-from paceptron.model.rows import coded, texts_in
+from paceptron.model.rows import Value, coded, texts_in
 from paceptron.monitoring import labelled_cases
-from paceptron.monitoring.cases import parsed
+from paceptron.monitoring.cases import moment_of, parsed
 from paceptron.monitoring.database import Database, Transaction
 from paceptron.monitoring.drivers import Unavailable
-from paceptron.monitoring.labelled_cases import LabelledCases
+from paceptron.monitoring.labelled_cases import LabelledCases, day_of
 
 T = TypeVar("T")
 
@@ -88,7 +100,7 @@ class CachedOutcomes:
             return np.zeros(0, OUTCOME)
         if (model.version, page) not in self._scored:
             for (stored,) in self._sql.run(
-                "SELECT outcomes FROM paceptron_outcomes "
+                "SELECT scored FROM paceptron_outcomes "
                 "WHERE model = ? AND version = ? AND page = ? AND revision = ?",
                 model.name,
                 model.version,
@@ -113,7 +125,7 @@ class CachedOutcomes:
             sql.run_each(
                 "INSERT INTO paceptron_outcomes VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (model, version, page) "
                 "DO UPDATE SET revision = excluded.revision, scored_at = excluded.scored_at, "
-                "outcomes = excluded.outcomes WHERE paceptron_outcomes.revision < excluded.revision",
+                "scored = excluded.scored WHERE paceptron_outcomes.revision < excluded.revision",
                 rows,
             )
             versions = sql.run(
@@ -141,17 +153,29 @@ def _stepped(
     return replace(progress, total=total, block=int(blocks[-1]), page=last_page)
 
 
+def scorable(
+    model: Model, names: Sequence[str], rows: Sequence[Sequence[Value]]
+) -> tuple[Model, Floats, Mask]:
+    """The model, ready for these stored values; the values, coded for it; and the rows that it can read and score."""
+    X, readable = coded(model.schema, names, rows)
+    model = model.with_texts(texts_in(model.schema, names, rows))
+    readable[readable] = model.can_score(X[readable])
+    return model, X, readable
+
+
 def score_page(sql: Transaction, model: Model, page: int) -> Outcomes:
     """The model's outcome on each stored case of a page. A case that it cannot read is `UNREADABLE`."""
-    stored = labelled_cases.page_of_cases(sql, model.name, page, "block, layout, record, id")
+    stored = labelled_cases.page_of_cases(
+        sql, model.name, page, "block, layout, record, id, time, came_on, version, by_answer, spare"
+    )
     outcomes = np.zeros(len(stored), OUTCOME)
+    if not stored:
+        return outcomes
     for layout in {layout for _, layout, *_ in stored}:
         places = np.flatnonzero([case[1] == layout for case in stored])
         records = parsed([stored[place][2] for place in places.tolist()])
         names, rows = labelled_cases.names_of(sql, layout), [record[1:] for record in records]
-        X, readable = coded(model.schema, names, rows)
-        model = model.with_texts(texts_in(model.schema, names, rows))
-        readable[readable] = model.can_score(X[readable])
+        model, X, readable = scorable(model, names, rows)
         if readable.any():
             labels = [str(record[0]) for record in compress(records, readable)]
             found = scored(model, X[readable], labels)
@@ -160,5 +184,13 @@ def score_page(sql: Transaction, model: Model, page: int) -> Outcomes:
             found["use"][overlap.fitted] = FITTED_ON
             found["use"][overlap.doubtful] = DOUBTFUL
             outcomes[places[readable]] = found
-    outcomes["block"] = [block for block, *_ in stored]
+    outcomes["block"], _, _, _, times, came_on, versions, outcomes["by_answer"], spare = zip(
+        *stored, strict=True
+    )
+    moments = list(map(moment_of, times))
+    outcomes["is_dated"] = [moment is not None for moment in moments]
+    outcomes["day"] = [day if at is None else day_of(at) for at, day in zip(moments, came_on, strict=True)]
+    answered_by = {None: UNKNOWN_VERSION, model.version: THIS_VERSION}
+    outcomes["answered_by"] = [answered_by.get(version, ANOTHER_VERSION) for version in versions]
+    outcomes["use"][np.array(spare, bool) & counts(outcomes)] = SPARE
     return outcomes

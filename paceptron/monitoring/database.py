@@ -1,4 +1,4 @@
-"""Transactions on SQLite or PostgreSQL, and the tables that both hold. Nothing is opened before the first one."""
+"""Transactions on SQLite or PostgreSQL. Nothing is opened before the first one."""
 
 import os
 import time
@@ -13,51 +13,12 @@ from paceptron.monitoring import location
 from paceptron.monitoring.drivers import DiskFull, Driver, Link, Locked, Silent, Unavailable
 from paceptron.monitoring.postgresql import PostgreSQL
 from paceptron.monitoring.sqlite import SQLite
-
-VERSION = 2
-
-TABLES = (
-    # A model's feedback as a whole. Writers take turns by this row. `revision` rises with every change, and
-    # `edits` with those that do more than add cases. `positions` and `blocks` count cases and requests ever taken.
-    """CREATE TABLE paceptron_feeds (
-        model TEXT PRIMARY KEY, revision BIGINT NOT NULL DEFAULT 0, edits BIGINT NOT NULL DEFAULT 0,
-        cases BIGINT NOT NULL DEFAULT 0, positions BIGINT NOT NULL DEFAULT 0, blocks BIGINT NOT NULL DEFAULT 0,
-        page BIGINT NOT NULL DEFAULT 0, room BIGINT NOT NULL DEFAULT 0)""",
-    # `record` is a JSON list of the label and then the values, whose names are those of its `layout`.
-    # No index starts with the model, or PostgreSQL would go through all of a new model's cases to find a few.
-    """CREATE TABLE paceptron_cases (
-        model TEXT, id TEXT, page BIGINT NOT NULL, position BIGINT NOT NULL, block BIGINT NOT NULL,
-        layout TEXT NOT NULL, record BYTEA NOT NULL, PRIMARY KEY (id, model))""",
-    "CREATE INDEX paceptron_cases_in_order ON paceptron_cases (page, model, position)",
-    "CREATE TABLE paceptron_layouts (layout TEXT PRIMARY KEY, names BYTEA NOT NULL)",
-    # Cases are scored a page at a time. A page holds whole blocks, or a part of one that may be `continued`.
-    """CREATE TABLE paceptron_pages (
-        model TEXT, page BIGINT, revision BIGINT NOT NULL, cases BIGINT NOT NULL, continued INTEGER NOT NULL,
-        PRIMARY KEY (model, page))""",
-    # How a version did on a page at that revision. It can always be worked out again.
-    """CREATE TABLE paceptron_outcomes (
-        model TEXT, version TEXT, page BIGINT, revision BIGINT NOT NULL, scored_at DOUBLE PRECISION NOT NULL,
-        outcomes BYTEA NOT NULL, PRIMARY KEY (model, version, page))""",
-    # What the blocks after `reset_at` said of a version at that revision, for every worker to read.
-    """CREATE TABLE paceptron_standings (
-        model TEXT, version TEXT, reset_at BIGINT NOT NULL DEFAULT 0, revision BIGINT NOT NULL DEFAULT 0,
-        standing BYTEA, PRIMARY KEY (model, version))""",
-    # A version's `Drift`, whose size does not depend on the traffic. `drifted` counts the groups that it names.
-    """CREATE TABLE paceptron_traffic (
-        model TEXT, version TEXT, counted_at DOUBLE PRECISION NOT NULL, drifted INTEGER NOT NULL DEFAULT 0,
-        state BYTEA, PRIMARY KEY (model, version))""",
-)
-
-# What takes the tables from each schema to the next. A new database goes the same way from `TABLES`.
-MIGRATIONS = {
-    1: (
-        "DELETE FROM paceptron_outcomes",  # whose records have more fields now
-    )
-}
+from paceptron.monitoring.tables import MIGRATIONS, TABLES, VERSION
 
 PATIENCE = 5.0  # seconds to wait for a lock
 REST_SECONDS = 3.0  # how long a server that was silent is left alone
 TRIAL_BYTES = 2**16
+IDS_A_QUERY = 500
 
 
 class Transaction:
@@ -72,6 +33,14 @@ class Transaction:
 
     def run_each(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
         self._cursor.executemany(statement.replace("?", self._placeholder), rows)
+
+    def run_for(
+        self, statement: str, keys: Sequence[object], *parameters: object
+    ) -> Iterator[tuple[Any, ...]]:
+        """Run a statement that ends its parameters with `IN (...)`, for any number of keys."""
+        for start in range(0, len(keys), IDS_A_QUERY):
+            some = keys[start : start + IDS_A_QUERY]
+            yield from self.run(statement.replace("...", ", ".join("?" * len(some))), *parameters, *some)
 
     @cached_property
     def origin(self) -> object:
@@ -219,7 +188,7 @@ class Database:
             sql.run("INSERT INTO paceptron_schema VALUES (?)", version := 1)
         for older in range(version, VERSION):
             for statement in MIGRATIONS[older]:
-                sql.run(statement)
+                sql.run(statement.format(row_number=self._driver.row_number))
             sql.run("UPDATE paceptron_schema SET version = ?", version := older + 1)
         link.commit(True, False)
         return version
@@ -232,13 +201,13 @@ class Database:
         return version
 
 
-def existing_database() -> Database:
+def existing_database(or_new: bool = False) -> Database:
     """The service's database, for a command that runs beside it."""
     url = location.from_environment()
     if url == location.OFF:
         raise Unavailable("Monitoring is off. Set PACEPTRON_DATABASE to the service's database.")
     database = Database(url)
-    if not database.exists():
+    if not (or_new or database.exists()):
         raise Unavailable(
             f"There is no monitoring database at {database.files[0]}. The service makes it at its first "
             "prediction or feedback. Run this in the service's folder, or set PACEPTRON_DATABASE as it has it."

@@ -17,7 +17,9 @@ from paceptron.guarantees import sequential
 from paceptron.model import Model
 from paceptron.model.reference import Events, Reference
 from paceptron.model.report import about
+from paceptron.monitoring import days
 from paceptron.monitoring.database import Database, Transaction
+from paceptron.monitoring.labelled_cases import day_of
 from paceptron.monitoring.traffic import Tally, Traffic, events_of
 
 RECENT_ROWS = 200
@@ -116,8 +118,10 @@ def record(database: Database, traffic: Traffic, model: Model) -> None:
                 model.name,
                 VERSIONS_KEPT,
             )
-        for block in traffic.take(model):
+        for block in (blocks := traffic.take(model)):
             drift.add(block)
+        if blocks:
+            days.add(sql, model, day_of(time.time()), blocks)
         sql.run(
             "UPDATE paceptron_traffic SET drifted = ?, state = ? WHERE model = ? AND version = ?",
             len(drift.named),

@@ -65,6 +65,7 @@ class Driver(Protocol):
     placeholder: str
     list_tables: str
     lock_schema: str  # keeps two workers from both making the tables
+    row_number: str  # the type of a primary key of 64 bits
 
     @property
     def error(self) -> type[Exception]: ...

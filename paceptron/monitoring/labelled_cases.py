@@ -1,28 +1,27 @@
-"""A model's labelled cases in the database: adding, correcting, deleting and exporting them."""
+"""A model's labelled cases in the database: adding, correcting and deleting them."""
 
 import hashlib
+import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass, field
 from functools import cache, partial
 from typing import Any
 
 import orjson
 
-from paceptron.model import Model, cells
 from paceptron.model.cells import case_id
-from paceptron.model.rows import Value
-from paceptron.monitoring import cases
-from paceptron.monitoring.cases import Cases, Stored, is_id, spellings
+from paceptron.monitoring.cases import CONTEXT, Cases, Context, Stored, is_id, spellings
 from paceptron.monitoring.database import Database, Transaction
 from paceptron.monitoring.drivers import DiskFull, Full
-from paceptron.writing import csv_lines
 
 PAGE_CELLS = 2**16
 LEAST_WIDTH = 32  # so that a page of narrow cases has no more than 2,048
-IDS_A_QUERY = 500
 # How many cases one transaction deletes at most, so that new feedback does not wait long.
 CASES_A_STEP = 10_000
+DAY_SECONDS = 86_400
+
+Case = tuple[Stored, Context]
 
 
 @dataclass(frozen=True)
@@ -86,60 +85,107 @@ class LabelledCases:
 
 def add(database: Database, model: str, cases: Cases, max_cases: int) -> Receipt:
     """Store all the cases or none. New ones make one block, and a corrected one keeps its place."""
-    spelt = {case: spellings(case) for case in cases.ids}
-    wanted = list({spelling for possible in spelt.values() for spelling in possible})
     with database.writing() as sql:
         labelled = LabelledCases.locked(sql, model)
-        found, names = list(_find(sql, model, wanted, "page, layout, record")), cache(partial(names_of, sql))
-        pages = {case: page for case, page, _, _ in found}
-        before = {case: Stored(tuple(names(layout)), record) for case, _, layout, record in found}
-        after, corrected, replaced = _applied(cases, spelt, before)
-        new = {case: stored for case, stored in after.items() if case not in before}
-        changed = {case: after[case] for case, stored in before.items() if after[case] != stored}
+        pages, before = stored_cases(sql, model, cases.ids)
+        after, corrected, replaced = _applied(cases, before)
+        new = {case: content for case, content in after.items() if case not in before}
+        changed = {case: after[case] for case, content in before.items() if after[case] != content}
         if new and labelled.cases + len(new) > max_cases:
             raise Full(
                 f"{model} has {labelled.cases:,} cases, and {len(new):,} more would pass the limit of {max_cases:,}. "
                 f"Make room with `paceptron feedback {model} --keep N`, or raise PACEPTRON_MAX_CASES."
             )
-        layout = cache(partial(_saved_layout, sql))
+        layout = cache(partial(saved_layout, sql))
         if changed:
             sql.run_each(
-                "UPDATE paceptron_cases SET layout = ?, record = ? WHERE model = ? AND id = ?",
-                [(layout(stored.names), stored.record, model, case) for case, stored in changed.items()],
+                f"UPDATE paceptron_cases SET (layout, record, {CONTEXT}) = (?, ?, ?, ?, ?, ?) "
+                "WHERE model = ? AND id = ?",
+                [
+                    (layout(one.names), one.record, *context, model, case)
+                    for case, (one, context) in changed.items()
+                ],
             )
             _edited(sql, labelled, {pages[case]: 0 for case in changed})
         if new:
-            records = {case: stored.record for case, stored in new.items()}
-            _append(sql, labelled, layout(cases.names), records, max(len(cases.names), LEAST_WIDTH))
+            _append(sql, labelled, new, layout)
+        moved = [case for case in changed if changed[case][1].subject != before[case][1].subject]
+        regrouped = {side[case][1].subject for case in moved for side in (before, after)}
+        _choose_in_groups(sql, labelled, regrouped, among_all=True)
+        _choose_in_groups(sql, labelled, {context.subject for _, context in new.values()} - regrouped)
         labelled.save(sql)
     return Receipt(len(new), corrected, len(cases.ids) - len(new) - corrected, replaced)
 
 
-def _applied(
-    cases: Cases, spelt: dict[str, list[str]], before: dict[str, Stored]
-) -> tuple[dict[str, Stored], int, int]:
+def stored_cases(sql: Transaction, model: str, ids: Iterable[str]) -> tuple[dict[str, int], dict[str, Case]]:
+    """The page and the content of each case that has one of these ids, by the spelling under which it is stored."""
+    wanted = list({spelling for case in ids for spelling in spellings(case)})
+    found, names = (
+        list(_find(sql, model, wanted, f"page, layout, record, {CONTEXT}")),
+        cache(partial(names_of, sql)),
+    )
+    return {case: page for case, page, *_ in found}, {
+        case: (Stored(tuple(names(layout)), record), Context(*context))
+        for case, _, layout, record, *context in found
+    }
+
+
+def stored_as(case: str, stored: Container[str]) -> str:
+    """The spelling of an id that is among the `stored` ones, or else the one under which it would be stored."""
+    return next((spelling for spelling in spellings(case) if spelling in stored), case_id(case))
+
+
+def _applied(cases: Cases, before: dict[str, Case]) -> tuple[dict[str, Case], int, int]:
     """The stored cases after the request's, how many those corrected, and how many of these had other features."""
     after, corrected, replaced = dict(before), 0, 0
-    sent: dict[str, list[bytes]] = {}
-    for given, record in zip(cases.ids, cases.records, strict=True):
-        case = next((spelling for spelling in spelt[given] if spelling in before), case_id(given))
-        sent.setdefault(case, []).append(record)
-    for case, (*earlier, record) in sent.items():
-        stored, old = Stored(cases.names, record), before.get(case)
-        if old and old != stored:
-            stored, had_other_features = cases.revised(record, old)
-            corrected, replaced = corrected + (stored != old), replaced + had_other_features
-        after[case] = stored
+    sent: dict[str, list[Case]] = {}
+    for given, stored, context in cases.each():
+        sent.setdefault(stored_as(given, before) if before else case_id(given), []).append((stored, context))
+    for case, (*earlier, (last, context)) in sent.items():
+        stored = last
+        if case in before:
+            old, old_context = before[case]
+            stored, had_other_features = (old, False) if old == last else cases.revised(last, old)
+            context = context if had_other_features and context.version else context.over(old_context)
+            is_changed = stored != old or context[:2] != old_context[:2]
+            corrected, replaced = corrected + is_changed, replaced + had_other_features
+        after[case] = stored, context
         # Within a request too, an id that comes again replaces its case.
-        for other in set(earlier) - {record}:
-            corrected, replaced = (
-                corrected + 1,
-                replaced + cases.revised(record, Stored(cases.names, other))[1],
-            )
+        for other in {other for other, _ in earlier} - {last}:
+            corrected, replaced = corrected + 1, replaced + cases.revised(last, other)[1]
     return after, corrected, replaced
 
 
-def _saved_layout(sql: Transaction, names: tuple[str, ...]) -> str:
+def _choose_in_groups(
+    sql: Transaction, labelled: LabelledCases, groups: set[str | None], among_all: bool = False
+) -> None:
+    """Leave one case of each group to count: the one whose id has the lowest hash, so never by its outcome.
+
+    Where cases have only been added, those that were spare stay so, and need not be looked at.
+    """
+    members: dict[str, list[tuple[bytes, str, int, int]]] = {}
+    for subject, case, page, spare in sql.run_for(
+        "SELECT subject, id, page, spare FROM paceptron_cases WHERE model = ? AND spare <= ? AND subject IN (...)",
+        list(groups - {None}),
+        labelled.model,
+        int(among_all),
+    ):
+        members.setdefault(subject, []).append((hashlib.sha256(case.encode()).digest(), case, page, spare))
+    changes = [
+        (int(rank > 0), case, page)
+        for group in members.values()
+        for rank, (_, case, page, spare) in enumerate(sorted(group))
+        if spare != (rank > 0)
+    ]
+    if changes:
+        sql.run_each(
+            "UPDATE paceptron_cases SET spare = ? WHERE model = ? AND id = ?",
+            [(spare, labelled.model, case) for spare, case, _ in changes],
+        )
+        _edited(sql, labelled, {page: 0 for *_, page in changes})
+
+
+def saved_layout(sql: Transaction, names: tuple[str, ...]) -> str:
     text = orjson.dumps(names)
     layout = hashlib.sha256(text).hexdigest()[:16]
     sql.run("INSERT INTO paceptron_layouts VALUES (?, ?) ON CONFLICT DO NOTHING", layout, text)
@@ -147,28 +193,37 @@ def _saved_layout(sql: Transaction, names: tuple[str, ...]) -> str:
 
 
 def _find(sql: Transaction, model: str, ids: Sequence[str], columns: str) -> Iterator[tuple[Any, ...]]:
-    for start in range(0, len(ids), IDS_A_QUERY):
-        some = ids[start : start + IDS_A_QUERY]
-        marks = ", ".join(["?"] * len(some))
-        yield from sql.run(
-            f"SELECT id, {columns} FROM paceptron_cases WHERE model = ? AND id IN ({marks})", model, *some
-        )
+    return sql.run_for(
+        f"SELECT id, {columns} FROM paceptron_cases WHERE model = ? AND id IN (...)", ids, model
+    )
 
 
 def _append(
-    sql: Transaction, labelled: LabelledCases, layout: str, new: dict[str, bytes], width: int
+    sql: Transaction, labelled: LabelledCases, new: dict[str, Case], layout: Callable[[tuple[str, ...]], str]
 ) -> None:
     """Store new cases as one block: on the last page if they all fit there, or else on new pages."""
+    width, today = max(LEAST_WIDTH, *(len(stored.names) for stored, _ in new.values())), day_of(time.time())
     if len(new) * width > labelled.room:
         labelled.page, labelled.room = labelled.page + 1, PAGE_CELLS
     pages = [labelled.page + index // max(1, PAGE_CELLS // width) for index in range(len(new))]
     labelled.blocks += 1
     sql.run_each(
-        "INSERT INTO paceptron_cases VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (
-            (labelled.model, case, pages[index], labelled.positions + index, labelled.blocks, layout, record)
-            for index, (case, record) in enumerate(new.items())
-        ),
+        f"INSERT INTO paceptron_cases (model, id, page, position, block, layout, record, came_on, {CONTEXT}) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [
+            (
+                labelled.model,
+                case,
+                pages[at],
+                labelled.positions + at,
+                labelled.blocks,
+                layout(stored.names),
+                stored.record,
+                today,
+                *context,
+            )
+            for at, (case, (stored, context)) in enumerate(new.items())
+        ],
     )
     sql.run_each(
         "INSERT INTO paceptron_pages VALUES (?, ?, ?, ?, ?) ON CONFLICT (model, page) "
@@ -220,12 +275,16 @@ def _delete_in_steps(database: Database, model: str, ids: Sequence[str]) -> int:
 def _delete_at_once(database: Database, model: str, ids: Sequence[str]) -> int:
     with database.writing(freeing=True) as sql:
         labelled = LabelledCases.locked(sql, model)
-        found = list(_find(sql, model, ids, "page"))
+        found = list(_find(sql, model, ids, "page, subject, spare"))
         if found:
             sql.run_each(
-                "DELETE FROM paceptron_cases WHERE model = ? AND id = ?", [(model, case) for case, _ in found]
+                "DELETE FROM paceptron_cases WHERE model = ? AND id = ?",
+                [(model, case) for case, *_ in found],
             )
-            _edited(sql, labelled, Counter(page for _, page in found))
+            _edited(sql, labelled, Counter(page for _, page, *_ in found))
+            _choose_in_groups(
+                sql, labelled, {subject for *_, subject, spare in found if not spare}, among_all=True
+            )
             labelled.save(sql)
     return len(found)
 
@@ -246,6 +305,11 @@ def keep_newest(database: Database, model: str, most: int) -> int:
     return _delete_in_steps(database, model, [case for (case,) in doomed])
 
 
+def day_of(moment: float) -> int:
+    """The UTC day, counted from 1970."""
+    return int(moment // DAY_SECONDS)
+
+
 def page_of_cases(sql: Transaction, model: str, page: int, columns: str) -> list[tuple[Any, ...]]:
     return sql.run(
         f"SELECT {columns} FROM paceptron_cases WHERE model = ? AND page = ? ORDER BY position", model, page
@@ -257,51 +321,3 @@ def names_of(sql: Transaction, layout: str) -> list[str]:
         sql.run("SELECT names FROM paceptron_layouts WHERE layout = ?", layout)[0][0]
     )
     return names
-
-
-def target_of(model: Model) -> str:
-    return model.report.target or "label"
-
-
-def csv_parts(database: Database, model: Model) -> Iterator[str]:
-    """The header, then the cases in the order that they came, a page at a time and all from one snapshot.
-
-    The columns are the id, the version's features, any that only other versions have, and the label.
-    """
-    with database.reading() as sql:
-        layouts = sql.run(
-            "SELECT DISTINCT layout FROM paceptron_cases WHERE model = ? ORDER BY 1", model.name
-        )
-        names = {layout: _as_spelt_by(model, names_of(sql, layout)) for (layout,) in layouts}
-        features = list(
-            dict.fromkeys([*model.schema.names, *(name for some in names.values() for name in some)])
-        )
-        yield csv_lines([[_unused("id", features), *features, _unused(target_of(model), features)]])
-
-        for (page,) in sql.run("SELECT page FROM paceptron_pages WHERE model = ? ORDER BY page", model.name):
-            stored = page_of_cases(sql, model.name, page, "id, layout, record")
-            lines = []
-            for (case, layout, _), (label, *values) in zip(
-                stored, cases.parsed([record for *_, record in stored]), strict=True
-            ):
-                by_name = dict(zip(names[layout], values, strict=True))
-                lines.append([case, *(_cell(by_name.get(name)) for name in features), label])
-            yield csv_lines(lines)
-
-
-def _as_spelt_by(model: Model, names: Sequence[str]) -> list[str]:
-    """The names as the model spells them, except where two would then share a feature's column."""
-    spelt = {
-        place: model.schema.names[column] for column, place in model.schema.sole_positions(names).items()
-    }
-    return [spelt.get(place, name) for place, name in enumerate(names)]
-
-
-def _unused(name: str, features: Sequence[str]) -> str:
-    while name in features:
-        name = f"case_{name}"
-    return name
-
-
-def _cell(value: Value) -> str:
-    return "" if value is None else cells.as_text(value)

@@ -141,6 +141,7 @@ class PostgreSQL:
     placeholder = "%s"
     list_tables = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
     lock_schema = "SELECT pg_advisory_xact_lock(hashtext('paceptron'))"
+    row_number = "BIGINT"
 
     def __init__(self, url: str) -> None:
         self._url = url

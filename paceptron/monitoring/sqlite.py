@@ -213,6 +213,7 @@ class SQLite:
     placeholder = "?"
     list_tables = "SELECT name FROM sqlite_master"
     lock_schema = "SELECT 1"  # a writer has the whole file to itself
+    row_number = "INTEGER"  # which then needs no index of its own
 
     def __init__(self, file: Path) -> None:
         self._file = file

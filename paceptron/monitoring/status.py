@@ -1,23 +1,19 @@
 """All that monitoring knows of a version. `/monitor`, its OpenAPI schema and the command follow from here."""
 
-import math
-import time
-from contextlib import suppress
 from dataclasses import dataclass
 
 from paceptron.errors import listed
-from paceptron.guarantees.findings import Findings
-from paceptron.guarantees.gate import MARGIN, PairedComparison
-from paceptron.guarantees.judgement import NO_PAIRS, ClassComparison, Gate, Judgement, compared
-from paceptron.guarantees.outcomes import DOUBTFUL, UNREADABLE, Counted
+from paceptron.guarantees.findings import Findings, at_least, at_most
+from paceptron.guarantees.gate import MARGIN
+from paceptron.guarantees.judgement import ClassComparison, Judgement
+from paceptron.guarantees.outcomes import DOUBTFUL, FITTED_ON, SPARE, UNREADABLE
 from paceptron.model import Model
 from paceptron.model.report import about
-from paceptron.monitoring import cached_verdicts
-from paceptron.monitoring.cached_outcomes import CachedOutcomes, Progress
-from paceptron.monitoring.cached_verdicts import CachedVerdict, Key
-from paceptron.monitoring.database import Database, Transaction, existing_database
+from paceptron.monitoring.cached_outcomes import Progress
+from paceptron.monitoring.days import Period
 from paceptron.monitoring.drift import Drift, DriftedGroup, drifted_group
-from paceptron.monitoring.drivers import Unavailable
+from paceptron.monitoring.replay import Replay
+from paceptron.monitoring.testable import Assessment, TrafficMixes, Untested, assess
 from paceptron.monitoring.traffic import events_of
 from paceptron.monitoring.verdict import PromiseTests, assumptions_of, limits_on, selection_warnings
 
@@ -58,15 +54,31 @@ class FeedbackStatus(Findings):
         "Cases that lack one of the version's features, break its rule, or have no score."
     )
     pending: int = about("Cases that are still being scored. Until it is 0, the rest is of the earlier ones.")
-    warnings: list[str]
+    warnings: list[str] = about("What is odd about the cases.")
+    untested: list[Untested] = about("The promises that these labels cannot test.", default_factory=list)
+    spare: int = about("Cases that do not count, since another of their group does.", 0)
+    waiting: int = about("Cases that do not count yet, since their day's labels may not be complete.", 0)
+    label_delay: float = about("The days that a day's labels take to be complete.", 0.0)
+
+    def in_words(self) -> str:
+        waiting = f" {self.waiting:,} more wait for the label delay." if self.waiting else ""
+        if self.refuted() or "risk" not in (one.promise for one in self.untested):
+            return super().in_words() + waiting
+        return (
+            f"The {self.rows:,} labelled cases are no random sample, so they test only the precision of the answers "
+            f"that they got. By traffic's shares of those, the error rate is between {at_least(self.risk[0])} and "
+            f"{at_most(self.risk[1])}.{waiting}"
+        )
 
 
 def feedback_status(
-    model: Model, progress: Progress[PromiseTests], drift: Drift, stored: int
+    model: Model, progress: Progress[PromiseTests], drift: Drift, stored: int, found: Assessment | None = None
 ) -> FeedbackStatus:
     tests = progress.total
-    rows, errors, _ = tests.history.T
-    risks = limits_on(tests.history, model.report.guarantee.delta)
+    found = found or assess(model, tests, TrafficMixes(model, drift, ()))
+    history = tests.history[:0] if found.bias else tests.history
+    rows, errors, _ = history.T
+    risks = limits_on(history, model.report.guarantee.delta)
     warnings = selection_warnings(model, tests, drift)
     if unreadable := int(tests.uses[UNREADABLE]):
         warnings.append(
@@ -79,12 +91,15 @@ def feedback_status(
             "They count towards an alarm, but in the upper limits only where they fail."
         )
     return FeedbackStatus(
-        **vars(tests.findings(model)),
+        **vars(Findings.of(model, found.findings, int(tests.uses[FITTED_ON]))),
         history=list(map(Point, rows.tolist(), errors.tolist(), risks)),
         stored=stored,
         unreadable=unreadable,
         pending=progress.pending,
         warnings=warnings,
+        untested=found.untested,
+        spare=int(tests.uses[SPARE]),
+        waiting=int(tests.dated.counts.sum()),
     )
 
 
@@ -98,11 +113,14 @@ class CandidateStatus:
     pending: int = about("Cases that are still being scored.")
     by_class: dict[str, ClassComparison] = about("The two versions side by side.")
     reasons: list[str] = about("Why it would not be promoted now.")
+    replay: Replay = about("What it would have answered on the record of predictions.")
 
     @classmethod
-    def of(cls, candidate: Model, found: Judgement, pending: int) -> "CandidateStatus":
+    def of(cls, candidate: Model, found: Judgement, pending: int, replayed: Replay) -> "CandidateStatus":
         counts = found.comparison.rows, found.comparison.wins, found.comparison.losses
-        return cls(candidate.version, *counts, found.verdict, pending, found.by_class, found.reasons)
+        return cls(
+            candidate.version, *counts, found.verdict, pending, found.by_class, found.reasons, replayed
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,6 +134,7 @@ class Status:
     candidate: CandidateStatus | None
     delta: float
     assumptions: list[str]
+    periods: list[Period] = about("The model's days, oldest first.", default_factory=list)
 
     @classmethod
     def of(
@@ -129,6 +148,10 @@ class Status:
         """The status from its parts. `was_broken` is the cached verdict, which stands while cases are pending."""
         if feedback.refuted():
             status, summary = "broken", feedback.in_words()
+            if "prediction" in (traffic.drifted or ()) and any(
+                one.broken for one in feedback.by_prediction.values()
+            ):
+                summary += " The share of each prediction has moved too, and a class that gets rarer loses precision."
         elif was_broken and feedback.pending:
             status, summary = (
                 "broken",
@@ -150,65 +173,3 @@ class Status:
             delta=model.report.guarantee.delta,
             assumptions=[*assumptions_of(model), DRIFT_ASSUMPTION],
         )
-
-
-class Monitor:
-    """Finds a version's status, and remembers how far it has read, so that asking again costs only what is new.
-
-    Threads may share one.
-    """
-
-    def __init__(self, database: Database) -> None:
-        self.database = database
-        self._tests: dict[Key, Progress[PromiseTests]] = {}
-        self._comparisons: dict[tuple[Key, str], Progress[Counted]] = {}
-
-    def status(self, model: Model, candidate: Model | None = None, seconds: float = math.inf) -> Status:
-        """The version's status. Cases that cannot be scored in about `seconds` are left `pending` for the next call.
-
-        A full verdict is also stored, which is how every worker comes to know of a broken promise.
-        """
-        key = model.name, model.version
-        with self.database.reading() as sql:
-            outcomes = CachedOutcomes(sql, model.name, time.monotonic() + seconds)
-            drift = Drift.read(sql, model)
-            reset_at, revision, cached = cached_verdicts.read(sql, key)
-            start = outcomes.resumed(self._tests.get(key), PromiseTests.none(model), reset_at)
-            progress = self._tests[key] = outcomes.advance(start, PromiseTests.after, model)
-            compared_candidate = None
-            if candidate:
-                gate = Gate(model, candidate, candidate.report.guarantee.delta)
-                compared_candidate = CandidateStatus.of(candidate, *self._judge(sql, outcomes, gate))
-        outcomes.share(self.database)
-
-        feedback = feedback_status(model, progress, drift, outcomes.labelled.cases)
-        if revision < outcomes.labelled.revision and not progress.pending:
-            not_random = bool(selection_warnings(model, progress.total, drift))
-            latest = CachedVerdict(progress.total.broken, feedback.rows, feedback.risk, not_random)
-            with suppress(Unavailable), self.database.writing(patience=0.2) as sql:
-                if sql.origin == outcomes.origin:
-                    cached_verdicts.save(sql, key, outcomes.labelled.revision, latest)
-        return Status.of(model, TrafficStatus.of(model, drift), feedback, compared_candidate, cached.broken)
-
-    def judge(self, gate: Gate) -> Judgement:
-        """The gate's judgement on the stored cases that both versions can read and that neither was fitted on."""
-        with self.database.reading() as sql:
-            outcomes = CachedOutcomes(sql, gate.live.name, math.inf)
-            judgement, _ = self._judge(sql, outcomes, gate)
-        outcomes.share(self.database)
-        return judgement
-
-    def compare(self, live: Model, candidate: Model) -> PairedComparison:
-        return self.judge(Gate(live, candidate, candidate.report.guarantee.delta)).comparison
-
-    def _judge(self, sql: Transaction, outcomes: CachedOutcomes, gate: Gate) -> tuple[Judgement, int]:
-        """The judgement, and how many cases are pending. Those from before either version's reset do not count."""
-        keys = [(model.name, model.version) for model in (gate.live, gate.candidate)]
-        reset_at, key = max(cached_verdicts.read(sql, key)[0] for key in keys), (keys[0], keys[1][1])
-        start = outcomes.resumed(self._comparisons.get(key), NO_PAIRS, reset_at)
-        progress = self._comparisons[key] = outcomes.advance(start, compared, gate.live, gate.candidate)
-        return gate.judge(progress.total), progress.pending
-
-
-def compare_on_feedback(live: Model, candidate: Model) -> PairedComparison:
-    return Monitor(existing_database()).compare(live, candidate)

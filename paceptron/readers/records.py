@@ -15,9 +15,17 @@ from numpy.typing import NDArray
 
 from paceptron.arrays import Floats, Indices
 from paceptron.errors import MAX_FAULTS, Fault, InvalidInput, quoted
-from paceptron.model.cells import folded
-from paceptron.model.rows import Block, Input, only_valid, texts_of
-from paceptron.model.schema import ID_COLUMN, LABEL_COLUMN, Feature, Schema
+from paceptron.model.cells import as_text, folded
+from paceptron.model.rows import Block, Input, Unseen, only_valid
+from paceptron.model.schema import (
+    GROUP_COLUMN,
+    ID_COLUMN,
+    LABEL_COLUMN,
+    NAMED_ID_COLUMN,
+    UNSEEN,
+    Feature,
+    Schema,
+)
 
 NUMBERS = frozenset({int, float})
 KINDS = {type(None): "null", list: "a list", dict: "an object", int: "a number", float: "a number"}
@@ -48,6 +56,7 @@ class KeyLayout:
     places: list[int] | None = None  # and its place among the values, unless all values are features
     id_place: int | None = None
     faults: Sequence[tuple[str, str]] = ()  # (field, message)
+    group_place: int | None = None
 
 
 def in_order(schema: Schema) -> KeyLayout:
@@ -71,14 +80,18 @@ def by_keys(keys: Sequence[str], schema: Schema) -> KeyLayout:
     taken = set(chain.from_iterable(found.values()))
     others = {place: key for place, key in enumerate(keys) if place not in taken}
     ids = [place for place, key in others.items() if folded(key) == "id" and spare.get(key) != LABEL_COLUMN]
-    id_place = next(chain(ids, (place for place, key in others.items() if spare.get(key) == ID_COLUMN)), None)
+    with_role = {spare[key]: place for place, key in reversed(list(enumerate(keys))) if key in spare}
+    ids += [place for place, key in others.items() if spare.get(key) == ID_COLUMN]
+    id_place = with_role.get(NAMED_ID_COLUMN, next(iter(ids), None))
     faults = [
         (schema.names[column], f"expected once, got both {quoted(keys[first])} and {quoted(keys[again[0]])}")
         for column, (first, *again) in found.items()
         if again
     ]
     unknown = "expected a feature that /model-info lists, got this name"
-    faults += [(key[:60], unknown) for place, key in others.items() if place != id_place and key not in spare]
+    faults += [
+        (key[:60], unknown) for place, key in others.items() if place not in ids[:1] and key not in spare
+    ]
     if len(faults) >= MAX_FAULTS:
         return KeyLayout((), slice(0), faults=faults[:MAX_FAULTS])
 
@@ -97,6 +110,7 @@ def by_keys(keys: Sequence[str], schema: Schema) -> KeyLayout:
         list(places.values()) if len(places) < len(keys) else None,
         id_place,
         faults,
+        with_role.get(GROUP_COLUMN),
     )
 
 
@@ -124,6 +138,10 @@ def is_grid(row: Sequence[Any]) -> bool:
     return len(row) == GRID_SIDE and all(isinstance(line, list) and len(line) == GRID_SIDE for line in row)
 
 
+def _if_any(texts: list[str | None]) -> list[str | None] | None:
+    return texts if texts.count(None) < len(texts) else None
+
+
 class RowReader:
     """Reads one block's rows, and gathers what is wrong with them. `names` are the columns of its lists."""
 
@@ -133,6 +151,7 @@ class RowReader:
         self._layout_of_lists = in_order(schema) if names is None else by_keys(names, schema)
         self._faults: list[Fault] = []
         self._texts: dict[float, str] = {}
+        self._unseen: Unseen = {}
 
     def read(self, rows: Sequence[Any], first_row: int, most_faults: int | None) -> Block:
         """The rows as a block, with their faults.
@@ -141,12 +160,15 @@ class RowReader:
         """
         X = np.full((len(rows), len(self._schema.features)), np.nan)
         ids: list[str | None] = [None] * len(rows)
+        groups = ids.copy()
         for at, row in enumerate(rows):
             if found := self._laid_out(row, first_row + at):
                 layout, values = found
                 X[at, layout.columns] = self._entries(layout, values, first_row + at)
                 if layout.id_place is not None:
                     ids[at] = self._id(values[layout.id_place], first_row + at)
+                if layout.group_place is not None and values[layout.group_place] is not None:
+                    groups[at] = as_text(values[layout.group_place])
             else:  # a filler within every range, so that the row earns no further faults
                 X[at] = [feature.minimum for feature in self._schema.features]
             if most_faults and len(self._faults) >= most_faults:
@@ -154,7 +176,7 @@ class RowReader:
         if self._faults or not most_faults:
             self._faults += islice(self._schema.faults(X[: at + 1], first_row), most_faults)
         faults = sorted(self._faults, key=lambda fault: fault.row or 0)
-        return Block(X, ids if ids.count(None) < len(ids) else None, first_row, faults, self._texts)
+        return Block(X, _if_any(ids), first_row, faults, self._texts, self._unseen, _if_any(groups))
 
     def has_ids(self, rows: Sequence[Any]) -> bool:
         for row in rows:
@@ -205,9 +227,11 @@ class RowReader:
                     message = f"expected {feature.rule}, got {described(value)}"
                     self._faults.append(Fault(number, feature.name, message))
                     entries[place] = feature.minimum
-        if self._schema.verbatim_columns:
-            places = [place for place, feature in enumerate(layout.features) if feature.verbatim]
-            self._texts |= texts_of(np.array(entries)[places], (values[place] for place in places))
+        for feature, entry, value in zip(layout.features, entries, values, strict=True):
+            if feature.categories and entry is not None and entry <= UNSEEN:
+                self._unseen[number - 1, self._schema.find(feature.name) or 0] = as_text(value)
+                if feature.verbatim:
+                    self._texts[entry] = as_text(value)
         return entries
 
     def _id(self, value: object, number: int) -> str | None:

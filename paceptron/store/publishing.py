@@ -11,6 +11,7 @@ from paceptron.errors import StoreError
 from paceptron.model import Model
 from paceptron.store import artifact
 from paceptron.store.catalogue import CANDIDATE, CURRENT, Store, check_name, shipped_folder
+from paceptron.store.history import HISTORY, with_change
 
 # These were released, so programs may ask for them. Pruning spares them where the store is the shipped folder.
 RELEASED_VERSIONS = {
@@ -90,13 +91,18 @@ def _install(home: Path, version: str, files: dict[str, bytes], pointer: str, st
     _move(draft / pointer, home / pointer)
 
 
-def _make_live(store: Store, name: str, version: str, files: dict[str, bytes], stage: Path) -> None:
+def _make_live(store: Store, name: str, version: str, files: dict[str, bytes], stage: Path, how: str) -> None:
+    history = stage / f".{HISTORY}"  # which is no model's name
+    _write(history, with_change(store, name, version, how))
     _install(store.folder / name, version, files, CURRENT, stage)
+    _move(history, store.folder / name / HISTORY)
     if store.candidate_version(name) == version:
         (store.folder / name / CANDIDATE).unlink()
 
 
-def publish(store: Store, model: Model, estimator: bytes | None, as_candidate: bool = False) -> str:
+def publish(
+    store: Store, model: Model, estimator: bytes | None, as_candidate: bool = False, how: str = "trained"
+) -> str:
     """Store a model with its pickled estimator, make it live or the candidate, and return its version."""
     name = check_name(model.name)
     version, files = artifact.pack(model, estimator)
@@ -104,11 +110,11 @@ def publish(store: Store, model: Model, estimator: bytes | None, as_candidate: b
         if as_candidate:
             _install(store.folder / name, version, files, CANDIDATE, stage)
         else:
-            _make_live(store, name, version, files, stage)
+            _make_live(store, name, version, files, stage, how)
     return version
 
 
-def use(store: Store, name: str, version: str, in_place_of: str | None = None) -> str:
+def use(store: Store, name: str, version: str, in_place_of: str | None = None, how: str = "chosen") -> str:
     """Make a stored version live, and return it. With `in_place_of`, only if that version is live still.
 
     A shipped version is copied, so that it outlasts an upgrade of the package.
@@ -120,7 +126,7 @@ def use(store: Store, name: str, version: str, in_place_of: str | None = None) -
             raise StoreError(f"Another version of {name} went live meanwhile, and stays live. Try again.")
         artifact.read(source)
         files = {path.name: path.read_bytes() for path in source.iterdir() if path.is_file()}
-        _make_live(store, name, source.name, files, stage)
+        _make_live(store, name, source.name, files, stage, how)
     return source.name
 
 

@@ -12,8 +12,10 @@ from paceptron.limits import Limits
 from paceptron.model import Answers, Model
 from paceptron.model.answers import Caution, Summary
 from paceptron.model.rows import Input
+from paceptron.model.schema import Schema
 from paceptron.monitoring.traffic import Tally
 from service.runtime.admission import admit_heavy, admit_reply
+from service.runtime.recorder import Answered, Recorder
 from service.runtime.watcher import Watcher
 from service.telemetry.metrics import Metrics
 
@@ -33,10 +35,16 @@ MOST_SECONDS_PER_ROW = 0.0012
 
 
 class Answerer:
-    """Answers a request's rows, and counts them for the metrics and for monitoring."""
+    """Answers a request's rows, and counts them for the metrics, for monitoring and for the record."""
 
-    def __init__(self, metrics: Metrics, watcher: Watcher) -> None:
+    def __init__(self, metrics: Metrics, watcher: Watcher, recorder: Recorder | None = None) -> None:
         self._metrics, self._watcher = metrics, watcher
+        self._recorder = recorder if recorder and recorder.is_on else None
+
+    def schema_for(self, model: Model, id_column: str | None = None) -> Schema:
+        """The schema by which to read a request's rows. The record also needs their groups."""
+        group = model.report.group if self._recorder else None
+        return _with_roles(model, id_column, group) if id_column or group else model.schema
 
     def answer(
         self,
@@ -45,21 +53,40 @@ class Answerer:
         line: dict[str, Any],
         probabilities: bool = False,
         explain: bool = False,
+        monitor: bool = True,
+        row_id: str | None = None,
     ) -> Iterator[Answers]:
-        """The answers a block at a time. `line` is the request's line in the log."""
-        watched = self._watcher.is_on and not given.is_picture  # nothing is promised for a picture
+        """The answers a block at a time.
+
+        `line` is the request's line in the log. `row_id` stands in for the id of a lone row that has none.
+        """
+        watched = (
+            monitor and self._watcher.is_on and not given.is_picture
+        )  # nothing is promised for a picture
         tally = self._watcher.traffic.begin(model) if watched else Tally(model, bins=False)
         broken = self._watcher.is_broken(model)
+        recorder, answered = self._recorder if watched and not given.ids_only_count else None, []
         for block, answers in model.answer(given, probabilities=probabilities, explain=explain):
             tally.add(block.X, Summary.of(answers))
             if broken:
                 own = answers.warnings
                 answers.warnings = {row: [*own.get(row, ()), BROKEN] for row in range(len(answers))}
+            if recorder and row_id is not None and given.row_count == 1 and not block.ids:
+                block.ids = [row_id]
+            if recorder and block.ids:
+                answered.append(Answered.of(model, block, answers))
             yield answers
         line["rows"] = tally.rows
         self._metrics.answered(model.name, tally.summary)
         if watched:
             self._watcher.traffic.add(tally)
+        if recorder:
+            recorder.add(answered)
+
+
+@lru_cache(32)
+def _with_roles(model: Model, id_column: str | None, group_column: str | None) -> Schema:
+    return model.schema.with_roles(id_column, group_column)
 
 
 @lru_cache(32)

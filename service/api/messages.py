@@ -24,14 +24,14 @@ from paceptron.readers.json import Strict, load
 
 CODINGS = ("gzip", "x-gzip", "deflate")
 MULTIPART = "multipart/form-data"
-YES = {"true", "True", "1"}
+YES, NO = {"true", "True", "1"}, {"false", "False", "0"}
 
 
-def _switch(description: str) -> fields.Boolean:
+def _switch(description: str, default: bool = False) -> fields.Boolean:
     return fields.Boolean(
-        load_default=False,
+        load_default=default,
         truthy=YES,
-        falsy={"false", "False", "0"},
+        falsy=NO,
         error_messages={"invalid": "expected true or false"},
         metadata={"description": description},
     )
@@ -47,6 +47,10 @@ class Query(TableQuery):
     explain = _switch("Add scores, probabilities and each feature's contribution.")
     probabilities = _switch("Add each class's probability.")
     version = fields.String(metadata={"description": "A stored version, or `candidate`."})
+    id = fields.String(metadata={"description": "The column or key that holds each row's id."})
+    monitor = _switch(
+        "With false, the rows stay out of the traffic and the record, as a probe's should.", True
+    )
 
 
 def load_query(schema: marshmallow.Schema, incoming: Request) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from flask import Blueprint, Response, request
-from marshmallow import fields
+from marshmallow import fields, validate
 from werkzeug.exceptions import Forbidden
 from werkzeug.routing import BaseConverter
 
@@ -15,15 +15,13 @@ from paceptron.guarantees.independence import fresh_rows
 from paceptron.guarantees.promises import DEFAULT_DELTA, check_probability
 from paceptron.limits import Limits
 from paceptron.model import Model
-from paceptron.model.cells import canonical
 from paceptron.model.report import about
 from paceptron.model.rows import Dataset
-from paceptron.monitoring import labelled_cases
-from paceptron.monitoring.cases import Cases
+from paceptron.monitoring import feedback, labelled_cases
 from paceptron.readers.json import Strict
 from paceptron.readers.labelled import Roles, read_labelled
-from paceptron.readers.labels import class_index
 from service.api.messages import Query, TableQuery, callers_options, json_reply, load_query, posted_file
+from service.runtime.recorder import Recorder
 from service.runtime.registry import Registry
 from service.runtime.watcher import Watcher
 from service.settings import Settings
@@ -37,6 +35,9 @@ class LabelledQuery(TableQuery):
     version = fields.String(metadata={"description": "Read the cases by this version, or `candidate`."})
     target = fields.String(metadata={"description": "A table's label column, if not the one trained on."})
     id = fields.String(metadata={"description": "The column of the cases' ids, if it is not called id."})
+    group = fields.String(
+        metadata={"description": "The column that says whose row it is, if not the one trained on."}
+    )
     label = fields.List(
         fields.String(), load_default=(), metadata={"description": "What a label means, as TEXT=CLASS."}
     )
@@ -47,10 +48,19 @@ class LabelledQuery(TableQuery):
     )
 
 
-class EvaluationQuery(LabelledQuery):
-    group = fields.String(
-        metadata={"description": "The column that says whose row it is, if not the one trained on."}
+class FeedbackQuery(LabelledQuery):
+    time = fields.String(
+        metadata={"description": "The column of the predictions' times, if not the one trained on."}
     )
+    sample = fields.String(
+        validate=validate.OneOf(feedback.SAMPLES, error="expected random or by_answer"),
+        metadata={
+            "description": "by_answer, if the answers decided which rows got labels, as flagging does."
+        },
+    )
+
+
+class EvaluationQuery(LabelledQuery):
     delta = fields.Float(metadata={"description": "The chance that a bound fails. The default is 0.05."})
 
 
@@ -81,22 +91,20 @@ class TableVerdict(Findings):
     evaluation: dict[str, Any] = about("What `paceptron evaluate --json` prints for the same rows.")
 
 
-VERSION_QUERY, FEEDBACK_QUERY = Query(only=["version"]), LabelledQuery()
+VERSION_QUERY, FEEDBACK_QUERY = Query(only=["version"]), FeedbackQuery()
 EVALUATION_QUERY, DELETION_QUERY = EvaluationQuery(), DeletionQuery()
 
 
 def _posted_rows(query: dict[str, Any], model: Model, limits: Limits, roles: Roles) -> Dataset:
     """The request's labelled rows. Their classes are the model's, and then any new ones that the query names."""
-    new = [canonical(label) for label in query.get("new_class", ())]
-    new = [label for label in dict.fromkeys(new) if class_index(label, model.schema) is None]
-    schema = replace(model.schema, classes=(*model.schema.classes, *new)) if new else model.schema
+    schema = feedback.with_new_classes(model.schema, query.get("new_class", []))
     limits = replace(limits, max_rows=min(limits.max_rows, max(1, MAX_CELLS // len(schema.features))))
-    roles = replace(roles, target=query.get("target"), id=query.get("id"), usual_target=model.report.target)
+    roles = replace(roles, **{role: query[role] for role in query.keys() & {"target", "id", "group", "time"}})
     with callers_options():
         return read_labelled(posted_file(request, query, limits), schema, roles, query.get("label", ()))
 
 
-def _check_origin(listed: tuple[str, ...]) -> None:
+def check_origin(listed: tuple[str, ...]) -> None:
     """Refuse a request from a web page whose origin is neither ours nor listed. A listed `*` does not count.
 
     A browser posts a form to any site without asking, so CORS alone would not keep a page out. The scheme is not
@@ -112,27 +120,39 @@ def _check_origin(listed: tuple[str, ...]) -> None:
         )
 
 
-def routes(registry: Registry, watcher: Watcher, settings: Settings) -> Blueprint:
+def routes(
+    registry: Registry, watcher: Watcher, settings: Settings, recorder: Recorder | None = None
+) -> Blueprint:
     blueprint = Blueprint("monitoring", __name__)
     blueprint.record_once(lambda state: state.app.url_map.converters.update(text=AnyText))
 
     @blueprint.post("/feedback/<name>")
     def add(name: str) -> Response:
-        _check_origin(settings.cors_origins)
+        check_origin(settings.cors_origins)
         query = load_query(FEEDBACK_QUERY, request)
         model, database = registry.get(name, query.get("version")), watcher.monitor.database
-        data = _posted_rows(query, model, settings.limits, Roles(any_id=True))
-        receipt = labelled_cases.add(database, name, Cases.of(data), settings.max_cases)
+        data = _posted_rows(query, model, settings.limits, feedback.usual_roles(model))
+        if recorder and data.lacks_features is not None and data.lacks_features.any():
+            recorder.catch_up()
+        by_answer = query.get("sample") == "by_answer"
+        taken = feedback.take(database, registry.store, model, data, by_answer, settings.max_cases)
         log.line_of(request.environ).update(model=name, rows=len(data.y))
-        counts = {"added": receipt.added, "corrected": receipt.corrected, "repeated": receipt.repeated}
-        warnings = receipt.warnings()
-        remarks = {"notes": [*data.notes, *warnings], "warnings": warnings}
-        return json_reply({"model": name, **counts} | {key: said for key, said in remarks.items() if said})
+        receipt = taken.receipt
+        reply = {
+            "model": name,
+            "added": receipt.added,
+            "corrected": receipt.corrected,
+            "repeated": receipt.repeated,
+        }
+        if taken.unmatched is not None:
+            reply["unmatched"] = taken.unmatched
+        remarks = {"notes": [*data.notes, *taken.warnings], "warnings": taken.warnings}
+        return json_reply(reply | {key: said for key, said in remarks.items() if said})
 
     @blueprint.delete("/feedback/<name>")
     @blueprint.delete("/feedback/<name>/<text:case>")
     def delete(name: str, case: str | None = None) -> Response:
-        _check_origin(settings.cors_origins)
+        check_origin(settings.cors_origins)
         ids = load_query(DELETION_QUERY, request).get("id") if case is None else [case]
         if not ids:
             raise InvalidInput("Expected the id of a case to delete.", advice="Give it with {id}.")
@@ -151,7 +171,10 @@ def routes(registry: Registry, watcher: Watcher, settings: Settings) -> Blueprin
         with callers_options():
             check_probability("delta", delta)
         data = _posted_rows(
-            query, model, settings.limits, Roles(group=query.get("group"), usual_group=model.report.group)
+            query,
+            model,
+            settings.limits,
+            Roles(usual_target=model.report.target, usual_group=model.report.group),
         )
         report, found = measure(model, fresh_rows(model, data), delta)
         verdict = TableVerdict(

@@ -25,13 +25,13 @@ PAGES = ("", "docs", "static")  # which need no key
 # The executor of each route that needs no model, by the first part of its path.
 EXECUTORS = {
     "health": Executor.LOOP,
-    **dict.fromkeys(["feedback", "monitor", "evaluate"], Executor.DATABASE),
+    **dict.fromkeys(["feedback", "predictions", "monitor", "evaluate"], Executor.DATABASE),
     **dict.fromkeys([*PAGES, "model-info", "openapi.json", "metrics"], Executor.DESCRIBING),
 }
 _OF_A_MODEL = re.compile(r"/predict/([^/]+)|/v2/models/([^/]+)(?:/versions/([^/]+))?(/infer|/config|/ready)?")
 _OTHERS_OF_OURS = re.compile(
     r"/(?:v2/)?health/(?:live|ready)|/v2/?|/v2/repository/index|/(?:docs|openapi.json|metrics|model-info)?"
-    r"|/(?:monitor|evaluate|model-info)/[^/]+|/(?:feedback|static)/.+",
+    r"|/(?:monitor|evaluate|model-info)/[^/]+|/(?:feedback|predictions|static)/.+",
     re.DOTALL,
 )
 

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import orjson
 from flask import Blueprint, Request, Response, request
 
+from paceptron.errors import InvalidInput, quoted
 from paceptron.limits import Limits
 from paceptron.model import Answers
 from paceptron.model.rows import Input
@@ -36,10 +37,12 @@ def routes(registry: Registry, answerer: Answerer, limits: Limits) -> Blueprint:
         model = registry.get(name, query.get("version"))
         line, head = log.line_of(incoming.environ), {"model": model.name, "version": model.version}
         line.update(head)
-        given = file_input(posted_file(incoming, query, limits), model.schema)
+        given = file_input(posted_file(incoming, query, limits), answerer.schema_for(model, query.get("id")))
+        if "id" in query and not given.has_ids():
+            raise InvalidInput(f"No row has an id under {quoted(query['id'])}.", advice="Check {id}.")
         probabilities, explain = query.get("probabilities", False), query.get("explain", False)
         parts = Sizing(model, limits, probabilities, explain).admitted(
-            given, answerer.answer(model, given, line, probabilities=probabilities, explain=explain)
+            given, answerer.answer(model, given, line, probabilities, explain, query.get("monitor", True))
         )
         if not given.is_batch:
             (answers,) = parts

@@ -72,7 +72,7 @@ def _reply_to(error: Exception, models: Sequence[str]) -> Response:
             return reply
     if isinstance(error, HTTPException):
         detail = error.description or ""
-        if isinstance(error, NotFound):
+        if type(error) is NotFound:
             routes = ", ".join(f"/predict/{name}" for name in models or ["<name>"])
             detail = f"There is nothing at {quoted(request.path)}. Post rows to {routes}, or see /docs."
         elif isinstance(error, MethodNotAllowed):

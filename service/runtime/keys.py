@@ -19,7 +19,7 @@ def offered(environ: WSGIEnvironment) -> list[str]:
 
 def _is_feedback(environ: WSGIEnvironment) -> bool:
     path: str = environ["PATH_INFO"]
-    return path.lstrip("/").startswith("feedback/")  # the router also passes over extra slashes
+    return path.lstrip("/").startswith(("feedback/", "predictions/"))  # the router passes over extra slashes
 
 
 class Keys:

@@ -61,6 +61,10 @@ class Registry:
         self._watched = False
         self._due = time.monotonic() + REFRESH_SECONDS
 
+    @property
+    def store(self) -> Store:
+        return self._store
+
     def names(self) -> list[str]:
         """The models that were live at the last look."""
         return list(self._models)

@@ -1,7 +1,5 @@
-"""A worker's one thread for monitoring. Predictions leave counts here and read verdicts, and never wait."""
+"""A worker's monitoring, in threads of its own. Predictions leave counts here and read verdicts, and never wait."""
 
-import atexit
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -10,12 +8,15 @@ from prometheus_client.registry import Collector
 
 from paceptron.errors import PaceptronError
 from paceptron.model import Model
-from paceptron.monitoring import drift, location
+from paceptron.monitoring import alarms, drift, location, replay
 from paceptron.monitoring.cached_verdicts import CachedVerdict, Overview
 from paceptron.monitoring.database import Database
 from paceptron.monitoring.drivers import Unavailable
-from paceptron.monitoring.status import Monitor, Status
+from paceptron.monitoring.monitor import Monitor
+from paceptron.monitoring.status import Status
 from paceptron.monitoring.traffic import Traffic
+from service.runtime import webhook
+from service.runtime.background import Rounds
 from service.runtime.registry import Registry
 from service.telemetry import log
 
@@ -23,7 +24,7 @@ ROUND_SECONDS = 2.0
 BUSY_ROUND_SECONDS = 0.3  # while there are cases left to score
 SCORING_SECONDS = 2.0  # for each version in a round
 REPLY_SECONDS = 0.5  # of scoring, for a caller who waits
-LAST_ROUND_SECONDS = 2.0  # that a worker which is stopping gives to its last counts
+WEBHOOK_SECONDS = 0.5
 
 ABOUT = {
     "guarantee_broken": "1 if labels have refuted a promise.",
@@ -39,16 +40,17 @@ ABOUT = {
 
 
 class Watcher:
-    def __init__(self, registry: Registry, url: str | None) -> None:
-        self._registry = registry
+    def __init__(self, registry: Registry, url: str | None, webhook: str | None = None) -> None:
+        self._registry, self._webhook = registry, webhook
         self._monitor = Monitor(Database(url)) if url and url != location.OFF else None
         self.is_on = self._monitor is not None
         self.traffic = Traffic()
         self.overview: Overview | None = None  # as last read
         self._round_trouble: str | None = None
         self._logged_trouble: str | None = None
-        self._thread: threading.Thread | None = None
-        self._starting, self._stopping = threading.Lock(), threading.Event()
+        self.threads = [Rounds("monitoring", self._round, self._finish)] if self.is_on else []
+        if webhook:  # which may be slow, and must not hold the verdicts up
+            self.threads.append(Rounds("webhook", self._send_alarms))
 
     @property
     def monitor(self) -> Monitor:
@@ -62,18 +64,12 @@ class Watcher:
         return self._round_trouble or (self._monitor.database.write_trouble if self._monitor else None)
 
     def start(self) -> None:
-        """Start the thread at the first request, since the app is made before the fork, which no thread survives."""
-        if self._thread is None and self.is_on:
-            with self._starting:
-                if self._thread is None:
-                    self._thread = threading.Thread(target=self._run, name="monitoring", daemon=True)
-                    self._thread.start()
-                    atexit.register(self.stop)
+        for thread in self.threads:
+            thread.start()
 
     def stop(self) -> None:
-        self._stopping.set()
-        if self._thread:
-            self._thread.join(LAST_ROUND_SECONDS)
+        for thread in self.threads:
+            thread.stop()
 
     def is_broken(self, model: Model) -> bool:
         verdict = self.overview and self.overview.verdicts.get((model.name, model.version))
@@ -91,9 +87,7 @@ class Watcher:
             return self._registry.get(live.name, "candidate")
         return None
 
-    def _run(self) -> None:
-        while not self._stopping.wait(self._round()):
-            pass
+    def _finish(self) -> None:
         with suppress(Unavailable):
             self._record_traffic([])
 
@@ -105,16 +99,38 @@ class Watcher:
         pending: list[int] = []
         with _noting(troubles):
             overview = self._look()  # first, so that a new worker knows of a broken promise at once
-            for model in self._behind(overview):
+            answering = self._record_traffic(troubles)  # before the verdicts, which compare labels with it
+            for model in self._behind(overview, answering):
                 with _noting(troubles, but=Unavailable):  # One version's failure must not silence the others.
                     pending.append(self.monitor.status(model, seconds=SCORING_SECONDS).feedback.pending)
-            if self._record_traffic(troubles) or pending:
-                self._look()
+            if answering or pending:
+                overview = self._look()
+            for model in self._registry.live().values() if self.monitor.database.exists() else ():
+                with _noting(troubles, but=Unavailable):
+                    self._announce(model, overview)
+                    if candidate := self._candidate(model):
+                        pending.append(
+                            replay.advance(self.monitor.database, model, candidate, REPLY_SECONDS).is_pending
+                        )
             if self.monitor.database.write_trouble:
                 self.monitor.database.try_writing()
         self._round_trouble, busy = next(iter(troubles), None), any(pending)
         self._log_trouble()
         return BUSY_ROUND_SECONDS if busy else ROUND_SECONDS
+
+    def _announce(self, model: Model, overview: Overview) -> None:
+        if alarms.is_news(overview, (model.name, model.version)):
+            status = self.monitor.status(model, seconds=SCORING_SECONDS)
+            if alarms.announce(self.monitor.database, status, for_webhook=bool(self._webhook)):
+                log.write(
+                    "status_changed", {"model": model.name, "version": model.version, "status": status.status}
+                )
+                self._look()
+
+    def _send_alarms(self) -> float:
+        if self._webhook and self.overview and self.overview.has_alarms:
+            webhook.send_due(self.monitor.database, self._webhook)
+        return WEBHOOK_SECONDS
 
     def _log_trouble(self) -> None:
         if (trouble := self.trouble) != self._logged_trouble:
@@ -126,21 +142,21 @@ class Watcher:
         self.overview = Overview.read(database) if database.exists() else Overview()
         return self.overview
 
-    def _behind(self, overview: Overview) -> Iterator[Model]:
-        """The versions in use whose verdict is older than their feedback."""
+    def _behind(self, overview: Overview, answering: list[Model]) -> Iterator[Model]:
+        """The versions in use whose verdict is out of date. `answering` are those that have had traffic lately."""
         live = [model for model in self._registry.live().values() if model.name in overview.labelled]
-        in_use = [*live, *filter(None, map(self._candidate, live)), *self.traffic.models()]
+        in_use = [*live, *filter(None, map(self._candidate, live)), *answering]
         for key, model in {(model.name, model.version): model for model in in_use}.items():
             if overview.is_behind(key):
                 yield model
 
-    def _record_traffic(self, troubles: list[str]) -> bool:
-        """Move this worker's counts of traffic into the database, and return whether there were any."""
+    def _record_traffic(self, troubles: list[str]) -> list[Model]:
+        """Move this worker's counts of traffic into the database, and return the versions that had any."""
         models = self.traffic.models()
         for model in models:
             with _noting(troubles, but=Unavailable):
                 drift.record(self.monitor.database, self.traffic, model)
-        return bool(models)
+        return models
 
 
 @contextmanager

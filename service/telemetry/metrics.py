@@ -38,6 +38,10 @@ class Metrics:
         self._dropped = counter(
             "dropped_log_lines", "Log lines dropped because standard output was not read."
         )
+        self._recorded = counter("recorded_rows", "Rows written to the record of predictions.")
+        self._unrecorded = counter(
+            "record_dropped_rows", "Rows with an id that the record had no room for, or cannot hold."
+        )
         seconds = Histogram(
             "paceptron_request_seconds",
             "Time from a whole request to its reply, with the wait for its turn.",
@@ -65,6 +69,10 @@ class Metrics:
 
     def log_dropped(self, lines: int) -> None:
         self._dropped.inc(lines)
+
+    def recorded(self, written: int, dropped: int) -> None:
+        self._recorded.inc(written)
+        self._unrecorded.inc(dropped)
 
     def request(self, route: str, method: str, status: int, seconds: float) -> None:
         self._requests(route, method, status).inc()

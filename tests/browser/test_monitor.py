@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -119,3 +120,37 @@ def test_a_version_from_the_release_has_no_reference_and_a_candidate_is_shown(
     press(page, "Show the live version")
     expect(page.get_by_role("region", name="Traffic")).to_contain_text("No rows have been counted")
     expect(page.locator(".superseded")).to_be_hidden()
+
+
+def test_an_id_is_followed_from_its_answer_to_its_label(start_server, visit, example, tmp_path):
+    server = start_server(PACEPTRON_RECORD_DAYS=1)
+    rows = tumours(example, range(1, 301))
+    server.post("/predict/tumor", json=[row | {"id": f"<b>{n}/x"} for n, row in enumerate(rows[:40])])
+    days = [(datetime.now(UTC) - timedelta(days=1 + n % 12)).isoformat() for n in range(len(rows))]
+    cases = [
+        {"id": n, "features": row, "label": "benign" if n % 37 else "malignant", "time": day}
+        for n, (row, day) in enumerate(zip(rows, days, strict=True))
+    ]
+    server.post("/feedback/tumor", json={"cases": cases}).raise_for_status()
+    page = visit(f"{server.url}/?model=tumor&view=monitor", refusals=[404])
+    lookup = page.get_by_role("region", name="Look up an id")
+
+    def look_up(case):
+        lookup.get_by_label("Id", exact=True).fill(case)
+        lookup.get_by_role("button", name="Look up").click()
+
+    look_up("nobody")
+    expect(lookup).to_contain_text("no prediction on record")
+    look_up("<b>7/x")
+    expect(lookup.locator(".prediction")).to_have_text("benign")
+    expect(lookup.locator(".contributions tr").first).to_be_visible()
+    expect(lookup.locator(".label")).to_have_text("No label has come for it yet.")
+    server.post("/feedback/tumor", json=[{"id": "<b>7/x", "label": "malignant"}]).raise_for_status()
+    look_up("<b>7/x")
+    expect(lookup.locator(".label")).to_have_text("Its label is malignant, so the answer was wrong.")
+    expect(page.locator(".days tbody tr").first.locator("td")).to_have_text(["40", "1", "1"])
+    expect(page.locator(".strip").first.locator("div")).to_have_count(13)
+    page.screenshot(path=tmp_path / "lookup.png", full_page=True)
+    page.set_viewport_size(PHONE["viewport"])
+    assert not clipped(page)
+    page.screenshot(path=tmp_path / "lookup-phone.png", full_page=True)

@@ -10,7 +10,7 @@ import paceptron
 from paceptron.monitoring import labelled_cases
 from paceptron.monitoring.cases import Cases
 from paceptron.monitoring.database import Database
-from paceptron.monitoring.status import Monitor
+from paceptron.monitoring.monitor import Monitor
 from paceptron.readers.labelled import Roles, read_labelled
 from tests.guarantees.samples import train
 
@@ -97,7 +97,7 @@ def flags(rows, seed, share=0.15, ids="r"):
 
 def monitored(model, frame, tmp_path, candidate=None):
     database = Database(f"sqlite:///{tmp_path}/cases.db")
-    rows = read_labelled(frame, model.schema, Roles("y", any_id=True))
+    rows = read_labelled(frame, model.schema, Roles("y", is_feedback=True))
     labelled_cases.add(database, "m", Cases.of(rows), 10**6)
     return Monitor(database).status(model, candidate)
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from paceptron.monitoring import labelled_cases
 from paceptron.monitoring.cases import Cases
+from tests.server import eventually
 
 FEATURES = ["a", "b", "c", "colour"]
 
@@ -44,3 +45,15 @@ def add(database, frame, max_cases=10**6):
     rows = rows_of(frame)
     records = [orjson.dumps([label, *row.values()]) for row, label in zip(rows, frame.y, strict=True)]
     return labelled_cases.add(database, "clouds", Cases(tuple(rows[0]), list(frame.id), records), max_cases)
+
+
+def post_table(client, frame, path="/feedback/clouds", **query):
+    return client.post(path, data=frame.to_csv(index=False), content_type="text/csv", query_string=query)
+
+
+def asked(client, frame, **query):
+    """The frame with the answers that its rows get, once they are counted as traffic."""
+    before = client.get("/monitor/clouds").json["traffic"]["rows"]
+    answers = post_table(client, frame.drop(columns="y"), "/predict/clouds", **query).json["predictions"]
+    eventually(lambda: client.get("/monitor/clouds").json["traffic"]["rows"] == before + len(frame))
+    return frame.assign(**pd.DataFrame(answers).filter(["prediction", "review"]).set_index(frame.index))

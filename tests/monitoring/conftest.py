@@ -7,6 +7,9 @@ import pytest
 
 import paceptron
 from paceptron.monitoring.database import Database
+from paceptron_cli import main
+from service.app import create_app
+from service.settings import Settings
 from tests.monitoring import postgres
 from tests.monitoring.clouds import clouds
 from tests.server import ROOT
@@ -84,3 +87,32 @@ def pytest_pyfunc_call(pyfuncitem):
     run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=600)
     assert run.returncode == 0, run.stdout + run.stderr
     return True
+
+
+@pytest.fixture
+def open_client(store, url):
+    """Makes a client of an app on the test's store and database, with further settings."""
+    apps = []
+
+    def client(**settings):
+        apps.append(create_app(Settings(**{"models": store, "database": url} | settings)))
+        return apps[-1].test_client()
+
+    yield client
+    for app in apps:
+        app.extensions["watcher"].stop()
+
+
+@pytest.fixture
+def command(store, url, monkeypatch, capfd):
+    """Runs the command beside the service, and returns what it printed."""
+    monkeypatch.setenv("PACEPTRON_DATABASE", url)
+
+    def run(*arguments, status=0):
+        capfd.readouterr()
+        assert main([*map(str, arguments), "--models", str(store)]) == status
+        return "".join(
+            line for text in capfd.readouterr() for line in text.splitlines(True) if '"event":' not in line
+        )
+
+    return run

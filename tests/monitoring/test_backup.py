@@ -13,7 +13,7 @@ import pytest
 
 from paceptron.monitoring.database import Database
 from paceptron.monitoring.labelled_cases import LabelledCases
-from paceptron.monitoring.status import Monitor
+from paceptron.monitoring.monitor import Monitor
 from tests.monitoring.clouds import add, clouds, flipped
 from tests.server import ROOT, environment
 

@@ -13,6 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 import paceptron
 from paceptron.monitoring import labelled_cases
 from paceptron.monitoring.cases import MAX_TEXT_LENGTH, Cases
+from paceptron.monitoring.export import csv_parts
 from service.app import create_app
 from service.settings import Settings
 from tests.monitoring.clouds import add, body_of, clouds, flipped
@@ -29,9 +30,7 @@ def client(store, url):
 
 @pytest.fixture
 def exported(database, model):
-    return lambda: pd.read_csv(
-        io.StringIO("".join(labelled_cases.csv_parts(database, model))), dtype={"id": str}
-    )
+    return lambda: pd.read_csv(io.StringIO("".join(csv_parts(database, model))), dtype={"id": str})
 
 
 def counts(reply):
@@ -95,7 +94,7 @@ def test_a_whole_number_is_one_id_however_it_is_written(client, database, export
     assert list(exported().id) == ["100000", "0100001", "100001.5", "100001.10"]
 
 
-def test_any_id_can_be_deleted_through_a_real_server(start_server, store, url):
+def test_is_feedback_can_be_deleted_through_a_real_server(start_server, store, url):
     server = start_server("--models", store, PACEPTRON_DATABASE=url)
     ids = ["/first", "a//b", "last/", "two\nlines", "end\n", "100%", "a?b#c"]
     for path, these in ("/feedback/clouds/", ids), ("/feedback/clouds?id=", [*ids, "..", "a/../b"]):
@@ -117,7 +116,7 @@ def test_whatever_is_stored_can_be_exported_and_sent_again(client, database, mod
     assert "10,000" in refused.json["detail"]
     assert post("nul\0").status_code == 422
     assert counts(post('"é' * (MAX_TEXT_LENGTH // 2))) == (1, 0, 0)
-    table = "".join(labelled_cases.csv_parts(database, model))
+    table = "".join(csv_parts(database, model))
     assert counts(client.post("/feedback/clouds", data=table, content_type="text/csv")) == (0, 0, 1)
 
 

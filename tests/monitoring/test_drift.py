@@ -9,8 +9,9 @@ import pytest
 from paceptron.model.answers import Summary
 from paceptron.monitoring import cached_verdicts, drift
 from paceptron.monitoring.drift import Drift
+from paceptron.monitoring.monitor import Monitor
 from paceptron.monitoring.reference import fit_reference
-from paceptron.monitoring.status import Monitor, TrafficStatus
+from paceptron.monitoring.status import TrafficStatus
 from paceptron.monitoring.traffic import MOST_BLOCKS, Traffic, events_of
 from tests.monitoring.clouds import FEATURES, add, clouds
 from tests.simulations.monitoring import tally_of

@@ -12,7 +12,7 @@ from paceptron.monitoring import cached_outcomes, cached_verdicts, labelled_case
 from paceptron.monitoring.database import Database
 from paceptron.monitoring.drivers import Full
 from paceptron.monitoring.labelled_cases import Receipt
-from paceptron.monitoring.status import Monitor
+from paceptron.monitoring.monitor import Monitor
 from tests.monitoring.clouds import FEATURES, add, clouds, flipped
 
 

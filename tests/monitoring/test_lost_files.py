@@ -13,7 +13,7 @@ import pytest
 from paceptron.monitoring.cached_outcomes import CachedOutcomes
 from paceptron.monitoring.database import Database
 from paceptron.monitoring.drivers import Unavailable
-from paceptron.monitoring.status import Monitor
+from paceptron.monitoring.monitor import Monitor
 from tests.monitoring.clouds import add, body_of, clouds, flipped
 from tests.server import eventually
 

@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from paceptron.errors import InvalidInput
-from paceptron.monitoring import labelled_cases, postgresql
+from paceptron.monitoring import postgresql
 from paceptron.monitoring.database import Database
 from paceptron.monitoring.drivers import Silent, Unavailable
-from paceptron.monitoring.status import Monitor
+from paceptron.monitoring.export import csv_parts
+from paceptron.monitoring.monitor import Monitor
 from tests.monitoring.clouds import add, body_of, clouds
 from tests.monitoring.postgres import PASSWORD
 from tests.server import eventually
@@ -64,7 +65,7 @@ def test_other_encodings(cluster, model, encoding, held):
     database = Database(cluster.new_database(encoding))
     add(database, clouds(1, 1).assign(id=held, colour="赤"))
     assert Monitor(database).status(model).feedback.rows == 1
-    _, line = "".join(labelled_cases.csv_parts(database, model)).splitlines()
+    _, line = "".join(csv_parts(database, model)).splitlines()
     assert line.startswith(f"{held},")
     assert "赤" in line
     if "東京" not in held:

@@ -5,11 +5,9 @@ import io
 import pandas as pd
 import pytest
 
-from paceptron.monitoring import labelled_cases
 from paceptron.monitoring.database import Database
-from service.app import create_app
-from service.settings import Settings
-from tests.monitoring.clouds import FEATURES, body_of, clouds, flipped
+from paceptron.monitoring.export import csv_parts
+from tests.monitoring.clouds import FEATURES, body_of, clouds, flipped, post_table
 
 ROW = {"a": 1, "b": None, "c": 2, "colour": "red"}
 GOOD = {"id": "good", "features": ROW, "label": "yes"}
@@ -21,25 +19,8 @@ def url(tmp_path):
 
 
 @pytest.fixture
-def open_client(trained_store, url):
-    apps = []
-
-    def client(**settings):
-        apps.append(create_app(Settings(**{"models": trained_store, "database": url} | settings)))
-        return apps[-1].test_client()
-
-    yield client
-    for app in apps:
-        app.extensions["watcher"].stop()
-
-
-@pytest.fixture
 def client(open_client):
     return open_client()
-
-
-def post_table(client, frame, path="/feedback/clouds", **query):
-    return client.post(path, data=frame.to_csv(index=False), content_type="text/csv", query_string=query)
 
 
 def test_json_and_a_table_give_the_same_cases_and_the_export_gives_them_back(client, url, model):
@@ -52,7 +33,7 @@ def test_json_and_a_table_give_the_same_cases_and_the_export_gives_them_back(cli
         "repeated": 0,
     }
     assert post_table(client, frame.iloc[::-1, ::-1]).json["repeated"] == 40
-    exported = pd.read_csv(io.StringIO("".join(labelled_cases.csv_parts(Database(url), model))))
+    exported = pd.read_csv(io.StringIO("".join(csv_parts(Database(url), model))))
     pd.testing.assert_frame_equal(exported, frame, check_dtype=False)
 
 

@@ -14,26 +14,13 @@ import pytest
 
 from paceptron.monitoring.database import Database
 from paceptron.monitoring.drivers import Unavailable
-from paceptron.monitoring.status import Monitor
+from paceptron.monitoring.monitor import Monitor
 from paceptron_cli import main
 from tests.monitoring.clouds import add, body_of, clouds, flipped, rows_of
 from tests.monitoring.postgres import PASSWORD
 from tests.server import environment, eventually
 
 SEEDS = itertools.count(100)
-
-
-@pytest.fixture
-def command(store, url, monkeypatch, capfd):
-    """Runs the command beside the service, and returns what it printed."""
-    monkeypatch.setenv("PACEPTRON_DATABASE", url)
-
-    def run(*arguments, status=0):
-        capfd.readouterr()
-        assert main([*map(str, arguments), "--models", str(store)]) == status
-        return "".join(capfd.readouterr())
-
-    return run
 
 
 def predict(server, frame):

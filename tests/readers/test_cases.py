@@ -92,7 +92,7 @@ def test_a_row_counter_is_no_id(save, name, cells, is_id, repeats):
     for data in trained, read_labelled(path, trained.schema, Roles("sort")):
         assert (data.id_column, data.ids) == ((name, list(cells)) if is_id else (None, None))
         assert (data.repeated_id_columns, data.date_columns) == ((name,) if repeats else (), ("seen",))
-    assert read_labelled(path, trained.schema, Roles("sort", any_id=True)).ids == (
+    assert read_labelled(path, trained.schema, Roles("sort", is_feedback=True)).ids == (
         list(map(str, cells)) if name else None
     )
 

@@ -51,7 +51,7 @@ def match(table: Table, schema: Schema) -> ColumnPlaces:
     _refuse_repeats(schema, header, found)
     _refuse_absent(schema, header, found)
     features = [found[feature][0] for feature in range(len(schema.features))]
-    return ColumnPlaces(features, _id_column(header, features))
+    return ColumnPlaces(features, id_column(header, features))
 
 
 def _own_layout(schema: Schema, header: list[str]) -> Layout | None:
@@ -71,11 +71,13 @@ def _from_layout(
 ) -> ColumnPlaces:
     where = dict(zip(layout, indices, strict=True))
     features = [where[name] for name in schema.names]
-    named_id = _id_column(header, [*features, where.get(LABEL_COLUMN, -1)]) if header else None
+    # A label may be called `species_id`, but rows to predict may also have their ids where the label was.
+    labels = [at for at, name in enumerate(header or ()) if schema.spare_columns.get(name) == LABEL_COLUMN]
+    named_id = id_column(header, [*features, *labels]) if header else None
     return ColumnPlaces(features, where.get(ID_COLUMN) if named_id is None else named_id)
 
 
-def _id_column(header: list[str], used: list[int]) -> int | None:
+def id_column(header: list[str], used: list[int]) -> int | None:
     """A column called `id`, or else one like `patient_id`, or else the index that pandas or R put first."""
     taken = set(used)
     spare = [index for index in range(len(header)) if index not in taken]

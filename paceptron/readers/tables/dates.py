@@ -64,6 +64,11 @@ def _offset(zone: str) -> float:
     return -offset if zone[0] == "-" else offset
 
 
+def iso(moment: float) -> str:
+    """Seconds since 1970, by ISO 8601 in UTC."""
+    return (datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=moment)).isoformat()
+
+
 def is_date(text: str) -> bool:
     return seconds(text, day_first=True) is not None or seconds(text, day_first=False) is not None
 

@@ -1,7 +1,7 @@
 """A table to a model's matrix, a batch at a time."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -9,11 +9,12 @@ import numpy as np
 
 from paceptron.arrays import Floats
 from paceptron.errors import Fault, quoted
-from paceptron.model.rows import Block, Input, texts_of
-from paceptron.model.schema import Feature, Schema
-from paceptron.readers.tables.columns import match, names_most_features
+from paceptron.model.cells import canonical
+from paceptron.model.rows import Block, Input, Unseen, texts_of
+from paceptron.model.schema import GROUP_COLUMN, NAMED_ID_COLUMN, UNSEEN, Feature, Schema
+from paceptron.readers.tables.columns import ColumnPlaces, id_column, match, names_most_features
 from paceptron.readers.tables.header import Expected
-from paceptron.readers.tables.names import names_a_summary
+from paceptron.readers.tables.names import columns_named, find_column, names_a_summary, names_an_index
 from paceptron.readers.tables.numbers import advising_a_mark
 from paceptron.readers.tables.table import CHUNK_ROWS, Chunk, Table
 
@@ -47,6 +48,12 @@ class TableInput(Input):
     def __init__(self, schema: Schema, table: Table) -> None:
         self._schema, self.table, self.row_count = schema, table, table.row_count
         self.columns = match(table, schema)
+        named, group = schema.column_with(NAMED_ID_COLUMN), schema.column_with(GROUP_COLUMN)
+        if named:
+            self.columns = replace(self.columns, id=find_column(named, table.header, table.width, "id"))
+        elif self.columns.id is not None and table.header:
+            self.ids_only_count = names_an_index(table.header[self.columns.id])
+        self._group_at = next(iter(columns_named(group, table.header or ())), None) if group else None
         used = {*self.columns.features, self.columns.id}
         self.ignored_columns = [table.name(index) for index in range(table.width) if index not in used]
         pairs = zip(schema.features, self.columns.features, strict=True)
@@ -86,12 +93,16 @@ class TableInput(Input):
         X = np.empty((len(chunk.columns[0]), len(self._schema.features)))
         faults: dict[tuple[int | None, str | None], Fault] = {}
         texts: dict[float, str] = {}
+        unseen: Unseen = {}
         for place, (feature, index) in enumerate(
             zip(self._schema.features, self.columns.features, strict=True)
         ):
             cells = chunk.columns[index]
             if feature.categories:
                 X[:, place] = category_codes(feature, cells)
+                spelled = str if feature.verbatim else canonical
+                for row in np.flatnonzero(X[:, place] <= UNSEEN).tolist():
+                    unseen[chunk.first_row - 1 + row, place] = spelled(cells[row])
                 if feature.verbatim:
                     texts |= texts_of(X[:, place], cells)
                 continue
@@ -113,9 +124,21 @@ class TableInput(Input):
                 if name and names_a_summary(name)
             }
         found = [*whole_rows.values(), *(fault for fault in faults.values() if fault.row not in whole_rows)]
-        return Batch(
-            X, ids, chunk.first_row, sorted(found, key=lambda fault: fault.row or 0), texts, chunk=chunk
-        )
+        found.sort(key=lambda fault: fault.row or 0)
+        groups = None if self._group_at is None else list(chunk.columns[self._group_at])
+        return Batch(X, ids, chunk.first_row, found, texts, unseen, groups, chunk=chunk)
+
+
+class Featureless(TableInput):
+    """A table of ids and labels alone, as rows whose features are all unknown."""
+
+    def __init__(self, schema: Schema, table: Table) -> None:
+        self._schema, self.table = schema, table
+        self.columns = ColumnPlaces([], id_column(table.header or [], []))
+
+    def _batch(self, chunk: Chunk) -> Batch:
+        X = np.broadcast_to(np.nan, (len(chunk.columns[0]), len(self._schema.features)))
+        return Batch(X, None, chunk.first_row, list(chunk.faults.values()), chunk=chunk)
 
 
 def category_codes(feature: Feature, cells: Sequence[str]) -> list[float]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from paceptron.arrays import Floats, Indices
 from paceptron.errors import Fault, InvalidInput, quoted
-from paceptron.model.cells import MISSING_TEXT, canonical, is_number, spelling_key, unquoted
+from paceptron.model.cells import MISSING_TEXT, as_text, canonical, is_number, spelling_key, unquoted
 from paceptron.model.schema import UNSEEN, Feature
 from paceptron.readers.tables import dates
 from paceptron.readers.tables.names import names_an_id, names_an_index, snake_case
@@ -158,6 +158,15 @@ def times(column: WholeColumn, rows: Indices) -> Floats:
             for row in rows[~np.isfinite(values)].tolist()
         )
     return values
+
+
+def time_texts(column: WholeColumn, rows: Indices) -> list[str | None]:
+    """Each row's date by ISO 8601 or, in a column of plain numbers, its number. None where it has no value."""
+    filled = np.array([row for row in rows.tolist() if column.texts[row]], np.intp)
+    are_dates = all(map(dates.is_date, {column.texts[row] for row in filled.tolist()}))
+    spelled = dates.iso if are_dates else as_text
+    found = dict(zip(filled.tolist(), map(spelled, times(column, filled).tolist()), strict=True))
+    return list(map(found.get, rows.tolist()))
 
 
 def _moments(name: str, texts: Sequence[str]) -> dict[str, float | None]:

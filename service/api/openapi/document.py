@@ -44,7 +44,7 @@ FAILURES = {
     400: "The body cannot be parsed.",
     401: "API keys are set, and the request has none of them.",
     403: "The key may not change feedback, or a web page of another origin sent the request.",
-    404: "No such model or version.",
+    404: "No such model, version or recorded id.",
     408: "The body did not arrive in time.",
     409: "The model has as many cases as it may.",
     413: "Over a limit.",
@@ -70,6 +70,7 @@ NAMED: dict[str, type[marshmallow.Schema]] = {
     "DeletionReply": DeletionReply,
     "MonitorReply": MonitorReply,
     "EvaluationReply": EvaluationReply,
+    "LookupReply": replies.LookupReply,
 }
 QUERIES = {
     "predict": Query(),

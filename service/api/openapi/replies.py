@@ -12,6 +12,7 @@ from paceptron.monitoring.status import Status
 from paceptron.readers.json import Strict
 from paceptron.readers.labelled import Case
 from service.api.monitoring import TableVerdict
+from service.api.record import Lookup
 
 SCALARS: dict[Any, Any] = {bool: fields.Boolean, int: fields.Integer, float: fields.Float, str: fields.String}
 
@@ -35,6 +36,7 @@ def _field(annotation: Any, **options: Any) -> fields.Field[Any]:
         return fields.List(_field(parts[0]), **options)
     if get_origin(annotation) is dict:
         return fields.Dict(fields.String(), None if parts[1] is Any else _field(parts[1]), **options)
+    options["allow_none"] = options.get("allow_none") or annotation is Any
     field: fields.Field[Any] = SCALARS.get(annotation, fields.Raw)(**options)
     return field
 
@@ -164,6 +166,10 @@ class FeedbackReply(Schema):
     added = fields.Integer(required=True, metadata={"description": "Cases with a new id."})
     corrected = fields.Integer(required=True, metadata={"description": "Cases that replaced other content."})
     repeated = fields.Integer(required=True, metadata={"description": "Cases that were stored already."})
+    unmatched = fields.List(
+        fields.String(),
+        metadata={"description": "If any case came with no features: the ids that the record lacks."},
+    )
     notes = fields.List(
         fields.String(), metadata={"description": "What was odd about the table, if anything."}
     )
@@ -177,4 +183,4 @@ class DeletionReply(Schema):
     deleted = fields.Integer(required=True, metadata={"description": "How many of the ids were stored."})
 
 
-MonitorReply, EvaluationReply = schema_of(Status), schema_of(TableVerdict)
+MonitorReply, EvaluationReply, LookupReply = schema_of(Status), schema_of(TableVerdict), schema_of(Lookup)

@@ -15,7 +15,7 @@ from paceptron.limits import Limits, check_row_count
 from paceptron.model.rows import Input, Matrix
 from paceptron.model.schema import Schema as ModelSchema
 from paceptron.readers.json import Acyclic
-from paceptron.readers.records import GRID_SIDE, NamedColumns, Records
+from paceptron.readers.records import GRID_SIDE, NamedColumns, Records, as_list
 
 MAX_INPUTS = 4096
 DTYPES = {"BOOL": "?"} | {
@@ -152,11 +152,30 @@ def _row_count(tensor: dict[str, Any], schema: ModelSchema) -> int:
     return int(math.prod(shape)) // width
 
 
+def _rows_with_ids(
+    tensors: list[dict[str, Any]], binary: memoryview, schema: ModelSchema, limits: Limits
+) -> Input:
+    step = -1 if tensors[0]["name"] == "id" else 1
+    count = _row_count(tensors[::step][0], schema)
+    check_row_count(count, limits)
+    values, ids = map(as_list, _unpack(tensors, binary)[::step])
+    if len(ids) != count:
+        raise InvalidInput(f"Expected an id for each of the {count:,} rows, got {len(ids):,}.")
+    width = len(schema.features)
+    rows = [[*values[row * width : (row + 1) * width], ids[row]] for row in range(count)]
+    return Records(rows, schema, names=(*schema.names, "id"))
+
+
 def read_tensors(
     tensors: list[dict[str, Any]], binary: memoryview, schema: ModelSchema, limits: Limits
 ) -> Input:
-    """The tensors as rows. A lone one holds whole rows, unless it is named for a feature: those hold a column each."""
+    """The tensors as rows. A lone one holds whole rows, unless it is named for a feature: those hold a column each.
+
+    Beside either, one that is called `id` holds the rows' ids.
+    """
     width, names = len(schema.features), [tensor["name"] for tensor in tensors]
+    if len(names) == 2 and names.count("id") == 1 and not schema.positions(names):
+        return _rows_with_ids(tensors, binary, schema, limits)
     if _holds_rows(tensors, schema):
         check_row_count(_row_count(tensors[0], schema), limits)
         (values,) = _unpack(tensors, binary)

@@ -12,7 +12,7 @@ from paceptron.limits import Limits
 from paceptron.model import Answers, Model
 from paceptron.readers.json import load, parse_json
 from service.api.answering import Answerer, Sizing
-from service.api.messages import Whole, json_reply, read_body
+from service.api.messages import NO, Whole, json_reply, read_body
 from service.api.v2 import outputs
 from service.api.v2.inputs import InferenceRequest, is_upright_row, parameter, read_tensors
 from service.runtime.registry import Registry
@@ -91,12 +91,15 @@ def routes(registry: Registry, answerer: Answerer, limits: Limits) -> Blueprint:
         model, line = registry.get(name, version), log.line_of(incoming.environ)
         line.update(model=name, version=model.version)
         asked, binary = _read_request(incoming, limits)
-        given = read_tensors(asked["inputs"], binary, model.schema, limits)
+        given = read_tensors(asked["inputs"], binary, answerer.schema_for(model), limits)
         wanted = _wanted(asked, model)
         probabilities = "predict_proba" in wanted
-        parts = Sizing(model, limits, probabilities).admitted(
-            given, answerer.answer(model, given, line, probabilities=probabilities)
+        # The protocol has no query, so a client's other parameters pass.
+        monitor = not incoming.query_string or incoming.args.get("monitor") not in NO
+        answering = answerer.answer(
+            model, given, line, probabilities, monitor=monitor, row_id=asked.get("id")
         )
+        parts = Sizing(model, limits, probabilities).admitted(given, answering)
         tensors, blobs = outputs.write_tensors(model, Answers.joined(parts), wanted)
         reply = {"model_name": name, "model_version": model.version, "outputs": tensors}
         if asked.get("id") is not None:

@@ -66,10 +66,12 @@ export const promiseTable = (findings) =>
     promises(findings).filter(Boolean).map(promiseRow),
   );
 
-export function uncounted({ fitted_on, unreadable, pending }) {
+export function uncounted({ fitted_on, unreadable, pending, spare, waiting }) {
   const reasons = [
     fitted_on > 0 && `${count(fitted_on)} that this version was fitted on`,
     unreadable > 0 && `${count(unreadable)} that it cannot read`,
+    spare > 0 && `${count(spare)} of groups that have one counted`,
+    waiting > 0 && `${count(waiting)} whose day's labels may not be complete`,
     pending > 0 && `${count(pending)} still being scored`,
   ].filter(Boolean);
   return reasons.length > 0 && element("p", { class: "hint" }, `Rows not counted: ${reasons.join("; ")}.`);

@@ -6,6 +6,7 @@ import { element, fill, list, numberTable, prose, text, tiles } from "./dom.js";
 import { trafficView } from "./drift.js";
 import { assumptionsView, promiseTable, statusView, uncounted } from "./findings.js";
 import { count, percent } from "./format.js";
+import { timelineView } from "./timeline.js";
 
 const VERDICTS = {
   no_worse: "These labels show that it is no worse than the live version, within the margin.",
@@ -20,6 +21,22 @@ const card = (title, ...content) =>
     element("div", { class: "body stack" }, element("h2", {}, title), content),
   );
 
+function untestedView(untested) {
+  const reasons = new Set(untested.map(({ reason }) => reason));
+  return Array.from(reasons, (reason) => {
+    const promises = untested.filter((one) => one.reason === reason).map(({ words }) => words);
+    return element("div", { class: "caution untested" }, "Not tested:", list("small", promises), prose(reason));
+  });
+}
+
+function replayView({ rows, changed, changes, is_pending }) {
+  const moves = Object.entries(changes).flatMap(([was, to]) =>
+    Object.entries(to).map(([now, moved]) => [`${count(moved)} from `, text(was), " to ", text(now)]),
+  );
+  const said = `Of ${count(rows)} recorded answers${is_pending ? " so far" : ""}, it would change ${count(changed)}.`;
+  return rows > 0 && element("div", { class: "replay" }, element("p", {}, said), list("small", moves));
+}
+
 function feedbackView(model, state) {
   const { feedback } = state;
   if (feedback.rows === 0) {
@@ -28,7 +45,13 @@ function feedbackView(model, state) {
   }
   return [
     feedback.warnings.map((warning) => element("p", { class: "caution" }, warning)),
-    element("div", { class: "columns" }, boundChart(feedback), promiseTable(feedback)),
+    untestedView(feedback.untested),
+    element(
+      "div",
+      { class: "columns" },
+      feedback.history.length > 0 && boundChart(feedback),
+      promiseTable(feedback),
+    ),
     uncounted(feedback),
     assumptionsView(model, state),
   ];
@@ -50,10 +73,11 @@ function sideBySide(classes) {
   return numberTable("findings classes", ["Live → candidate", "Recall", "Precision", "Its recall is"], rows);
 }
 
-function candidateView(model, { version, rows, wins, losses, verdict, by_class, reasons }) {
+function candidateView(model, { version, rows, wins, losses, verdict, by_class, reasons, replay }) {
   const advice = `Nothing promotes itself: \`paceptron models promote ${model.name}\` decides on the same labels.`;
   return [
     element("p", { class: "candidate" }, `Version ${version} is staged. ${VERDICTS[verdict]}`),
+    replayView(replay),
     tiles([
       ["Compared on", count(rows), "rows that neither was fitted on"],
       ["Wins", count(wins), "only the candidate is right"],
@@ -102,6 +126,7 @@ export class Monitor {
     const { model, state } = this;
     return [
       card("Labels", feedbackView(model, state)),
+      card("Timeline", timelineView(state.periods)),
       card("Traffic", trafficView(state.traffic)),
       state.candidate !== null && card("Candidate", candidateView(model, state.candidate)),
     ];

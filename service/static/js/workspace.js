@@ -4,6 +4,7 @@ import { peek, Problem } from "./api.js";
 import { fromTemplate } from "./dom.js";
 import { evaluationSection } from "./evaluation.js";
 import { formQuestion } from "./form.js";
+import { lookupSection } from "./lookup.js";
 import { Monitor } from "./monitor.js";
 import { Outlet } from "./outlet.js";
 import { pictureQuestion } from "./picture.js";
@@ -64,5 +65,6 @@ export function workspace(model, switchTo) {
   part(".question").append(question.view);
   part(".asking").append(table.view, reportSection(model));
   part(".monitoring").append(monitor.view, evaluation.view);
+  monitor.view.firstElementChild.after(lookupSection(model));
   return { view, open, show, refresh: () => Promise.all([checkVersion(), checkPromises()]) };
 }
