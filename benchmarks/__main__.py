@@ -9,6 +9,7 @@ from benchmarks.contestants import OURS, RACED, WORK, entered_for, install
 from benchmarks.models import lay_out
 from benchmarks.overload import overload
 from benchmarks.race import race
+from benchmarks.record import at_scale
 from benchmarks.soak import soak
 from benchmarks.stress import beside_a_slow_model, monitoring, stress
 
@@ -18,9 +19,9 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc_
 parser.add_argument(
     "parts",
     nargs="*",
-    choices=[*USUAL_PARTS, "soak", "usual"],
+    choices=[*USUAL_PARTS, "record", "soak", "usual"],
     default="usual",
-    help="default: all but the soak",
+    help="default: all but record and soak",
 )
 parser.add_argument("--models", nargs="+", choices=RACED, default=RACED, help="of the race (default: all)")
 parser.add_argument("--rounds", type=int, default=5, help="of race and slow (default: 5)")
@@ -57,5 +58,7 @@ if "overload" in parts:
     show(overload())
 if "stress" in parts:
     show(stress())
+if "record" in parts:
+    show(at_scale())
 if "soak" in parts:
     show(soak(args.minutes))

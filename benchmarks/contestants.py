@@ -146,7 +146,7 @@ class Running:
 
 @contextmanager
 def started(
-    contestant: Contestant, core: int | None, group: str = "shipped", monitoring: bool = True
+    contestant: Contestant, core: int | None, group: str = "shipped", **changes: str
 ) -> Iterator[Running]:
     """Launch a server, held to `core` if one is given. It may not answer yet."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -154,13 +154,13 @@ def started(
     program, *arguments = shlex.split(contestant.command.format(port=port))
     pin = [] if core is None else ["taskset", "--cpu-list", str(core)]
     scratch = tempfile.TemporaryDirectory(dir=WORK)
-    database = f"sqlite:///{scratch.name}/paceptron.db" if monitoring else "off"
+    database = f"sqlite:///{scratch.name}/paceptron.db"
     settings = {name: value.format(port=port, database=database) for name, value in SETTINGS.items()}
     with (WORK / "server.log").open("wb") as log:
         process = subprocess.Popen(
             [*pin, str(WORK / contestant.environment / "bin" / program), *arguments],
             cwd=WORK / group,
-            env=os.environ | settings,
+            env=os.environ | settings | changes,
             stdout=log,
             stderr=log,
             start_new_session=True,

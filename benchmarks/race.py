@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -28,7 +28,11 @@ LOADS = {"single": Load(rows=1, kinds=100, connections=16), "batch": Load(rows=1
 
 
 def wrk(
-    server: Running, questions: Sequence[Question], connections: int, seconds: int
+    server: Running,
+    questions: Sequence[Question],
+    connections: int,
+    seconds: int,
+    ready: Callable[[], object] = lambda: None,
 ) -> tuple[float, float]:
     """Requests a second and p99 in milliseconds. Every reply must be one that was checked beforehand."""
     with tempfile.TemporaryDirectory() as folder:
@@ -42,6 +46,7 @@ def wrk(
             "--timeout=30",
             f"-s{Path(__file__).with_name('load.lua')}",
         ]
+        ready()
         output = subprocess.check_output(["wrk", *options, server.url, "--", folder, str(len(questions))])
     found = json.loads(output.splitlines()[-1])
     if found["failed"]:

@@ -1,11 +1,14 @@
 """Paceptron alone: beside a heavy neighbour or a slow model, at ten times the rows, and with monitoring on and off."""
 
+import secrets
 import subprocess
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from statistics import median
+from threading import Barrier
 
 import numpy as np
 
@@ -120,15 +123,35 @@ def beside_a_slow_model(rounds: int, duration: int) -> list[list[str]]:
 
 
 def monitoring() -> list[list[str]]:
+    single, batch = LOADS["single"], LOADS["batch"]
+    rows, batches = (
+        [question("tumor", "paceptron", load.rows, n) for n in range(load.kinds)] for load in (single, batch)
+    )
+    with_ids = [
+        replace(asked, body=asked.body[:-1] + b',"id":"%s"}' % secrets.token_hex(16).encode())
+        for asked in rows * 20
+    ]
+    off = {"PACEPTRON_DATABASE": "off"}
+    return [
+        ["Tumour requests", "With", "Rows a second lost"],
+        ["Single rows", "Monitoring", _lost(rows, single.connections, {}, off)],
+        ["JSON batches", "Monitoring", _lost(batches, batch.connections, {}, off)],
+        [
+            "Single rows with ids",
+            "The record too",
+            _lost(with_ids, single.connections, {"PACEPTRON_RECORD_DAYS": "1"}, {}),
+        ],
+    ]
+
+
+def _lost(questions: list[Question], connections: int, on: dict[str, str], off: dict[str, str]) -> str:
     """Two servers share one core at the same time, so that the machine's changes of speed fall on both."""
-    rows = [["Tumour requests", "Rows a second lost to monitoring"]]
-    with own_core() as core, started(OURS, core) as on, started(OURS, core, monitoring=False) as off:
-        for server in on, off:
+    with own_core() as core, started(OURS, core, **on) as one, started(OURS, core, **off) as other:
+        for server in one, other:
             await_answer(server, PROBE)
-        for name, load in zip(("Single rows", "JSON batches"), LOADS.values(), strict=True):
-            questions = [question("tumor", "paceptron", load.rows, seed) for seed in range(load.kinds)]
-            measure = partial(wrk, questions=questions, connections=load.connections, seconds=5)
-            with ThreadPoolExecutor(2) as clients:
-                rounds = [[rate for rate, _ in clients.map(measure, (on, off))] for _ in range(3)]
-            rows.append([name, f"{median(1 - with_it / without for with_it, without in rounds):.1%}"])
-    return rows
+        with ThreadPoolExecutor(2) as clients:
+            measure = partial(
+                wrk, questions=questions, connections=connections, seconds=5, ready=Barrier(2).wait
+            )
+            rounds = [[rate for rate, _ in clients.map(measure, (one, other))] for _ in range(3)]
+    return f"{median(1 - with_it / without for with_it, without in rounds):.1%}"

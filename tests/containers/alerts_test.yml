@@ -38,6 +38,7 @@ tests:
       - {series: 'paceptron_stored_cases{model="tumor",version="a"}', values: 901x60}
       - {series: 'paceptron_max_cases{model="tumor",version="a"}', values: 1000x60}
       - {series: paceptron_monitoring_up, values: 0x60}
+      - {series: paceptron_record_dropped_rows_total, values: 0x55 9x5}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 1h
@@ -52,6 +53,11 @@ tests:
           - {labels: '{alertname="PaceptronFeedbackNotRandom"}', value: 1}
           - {labels: '{alertname="PaceptronFeedbackNearlyFull"}', value: 1}
           - {labels: '{alertname="PaceptronMonitoringDatabaseDown"}', value: 1}
+          - {labels: '{alertname="PaceptronRecordDroppingRows"}', value: 1}
+      - expr: count(ALERTS{alertname="PaceptronTrafficDrifted", severity="info"})
+        eval_time: 1h
+        exp_samples:
+          - {labels: '{}', value: 1}
 
   - name: every replica gone from DNS
     interval: 1m
