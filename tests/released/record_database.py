@@ -40,16 +40,17 @@ def fill(url):
     return {"tumor": status, "digit": client.get("/monitor/digit").json}
 
 
-HERE.mkdir(exist_ok=True)
-with tempfile.TemporaryDirectory() as folder:
-    statuses = fill(f"sqlite:///{folder}/released.db")
-    with closing(sqlite3.connect(f"{folder}/released.db")) as database:
-        (HERE / "sqlite.sql").write_text("\n".join(database.iterdump()) + "\n")
-assert fill(sys.argv[1]) == statuses
-dump = subprocess.check_output(["pg_dump", "--inserts", "--no-owner", sys.argv[1]], text=True)
-dump = re.sub(r"(?m)^CREATE SCHEMA .*|\w+\.(?=paceptron_)", "", dump)  # so that it loads into any schema
-statements = [
-    line for line in dump.splitlines() if line and not line.startswith(("--", "\\", "SET", "SELECT"))
-]
-(HERE / "postgresql.sql").write_text("\n".join(statements) + "\n")
-(HERE / "statuses.json").write_text(json.dumps(statuses) + "\n")
+if __name__ == "__main__":
+    HERE.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        statuses = fill(f"sqlite:///{folder}/released.db")
+        with closing(sqlite3.connect(f"{folder}/released.db")) as database:
+            (HERE / "sqlite.sql").write_text("\n".join(database.iterdump()) + "\n")
+    assert fill(sys.argv[1]) == statuses
+    dump = subprocess.check_output(["pg_dump", "--inserts", "--no-owner", sys.argv[1]], text=True)
+    dump = re.sub(r"(?m)^CREATE SCHEMA .*|\w+\.(?=paceptron_)", "", dump)  # so that it loads into any schema
+    statements = [
+        line for line in dump.splitlines() if line and not line.startswith(("--", "\\", "SET", "SELECT"))
+    ]
+    (HERE / "postgresql.sql").write_text("\n".join(statements) + "\n")
+    (HERE / "statuses.json").write_text(json.dumps(statuses) + "\n")
