@@ -3,9 +3,13 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
+
+from paceptron.model import Answers
+
+Value = TypeVar("Value", bound=Hashable)
 
 ANSWER_FIELDS = ("prediction", "confidence", "prediction_set", "warnings")
 
@@ -34,6 +38,48 @@ def csv_lines(rows: Iterable[Sequence[Any]]) -> str:
     out = io.StringIO()
     csv.writer(out, lineterminator="\n").writerows(map(_cell, row) for row in rows)
     return out.getvalue()
+
+
+def answer_lines(answers: Answers, fields: Sequence[str], constants: Mapping[str, object]) -> str:
+    """What `csv_lines` makes of those fields of the answers' flattened records, a column at a time.
+
+    It is for answers to rows of a table, with no explanations.
+    """
+    warnings: list[tuple[str, ...]] = [()] * len(answers)
+    for row, cautions in answers.warnings.items():
+        warnings[row] = tuple(caution["code"] for caution in cautions)
+    repeating: dict[str, Sequence[Any]] = {
+        "prediction": answers.predictions,
+        "prediction_set": answers.sets,
+        "warnings": warnings,
+    }
+    numbers = {"confidence": answers.confidences}
+    if answers.probabilities is not None:
+        numbers |= zip(
+            [f"probabilities.{label}" for label in answers.classes],
+            answers.probabilities.T.tolist(),
+            strict=True,
+        )
+
+    def column(field: str) -> Sequence[str]:
+        if field in numbers:
+            return list(map(repr, numbers[field]))
+        if field == "id" and answers.ids:
+            return [text if text and text.isalnum() else _written(text) for text in answers.ids]
+        values = (repeating | answers.extras).get(field)
+        return each_once(_written, values) if values else [_written(constants.get(field))] * len(answers)
+
+    return "\n".join(map(",".join, zip(*map(column, fields), strict=True))) + "\n"
+
+
+def each_once(write: Callable[[Value], str], values: Sequence[Value]) -> list[str]:
+    """`map(write, values)`, for values that mostly repeat."""
+    written = {value: write(value) for value in set(values)}
+    return list(map(written.__getitem__, values))
+
+
+def _written(value: Any) -> str:
+    return csv_lines([[value, ""]])[:-2]  # A lone empty cell would be quoted.
 
 
 def flattened(record: dict[str, Any]) -> dict[str, Any]:

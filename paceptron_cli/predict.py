@@ -46,10 +46,9 @@ def run(args: argparse.Namespace) -> int:
         write(csv_lines([fields]))
         with progress_bar(files) as advance:
             for job in jobs:
-                for records in job.records():
-                    write(csv_lines([record.get(field) for field in fields] for record in records))
-                    rows += len(records)
-                    errors = [record["error"] for record in records if "error" in record]
+                for text, count, errors in job.lines(fields):
+                    write(text)
+                    rows += count
                     if errors and not failed:
                         first_error = f"{job.file.name}: {errors[0]}"
                     failed += len(errors)

@@ -15,7 +15,7 @@ from paceptron.model.rows import Block, Input, Matrix
 from paceptron.readers.files import ReadOptions
 from paceptron.readers.formats import file_input, file_of
 from paceptron.scorers.graph import NO_SCORE
-from paceptron.writing import ANSWER_FIELDS, flattened
+from paceptron.writing import ANSWER_FIELDS, answer_lines, csv_lines, flattened
 from paceptron_cli.arguments import as_flag, with_flags
 from paceptron_cli.files import InputFile
 
@@ -46,7 +46,21 @@ class Job:
         self.is_picture = self._input is not None and self._input.is_picture
         self.has_ids = self._input is not None and self._input.has_ids()
 
-    def records(self) -> Iterator[list[Record]]:
+    def lines(self, fields: Sequence[str]) -> Iterator[tuple[str, int, list[str]]]:
+        """Each block's answers as CSV, with its count of rows and the errors of those that have no answer."""
+        if self._input is not None and not (self.is_picture or self._wishes.keep_going):
+            with self.file.blamed():
+                for _, answers in self._model.answer(self._input, probabilities=self._wishes.probabilities):
+                    self.warned.update(
+                        warning["code"] for row in answers.warnings.values() for warning in row
+                    )
+                    yield answer_lines(answers, fields, {"file": self.file.name}), len(answers), []
+            return
+        for records in self._records():
+            text = csv_lines([record.get(field) for field in fields] for record in records)
+            yield text, len(records), [record["error"] for record in records if "error" in record]
+
+    def _records(self) -> Iterator[list[Record]]:
         """The API's records with `file` added, or with `error` where there is no answer."""
         for records in self._answers():
             for record in records:
@@ -75,10 +89,7 @@ class Job:
                 yield [self._refused(error)]
         else:
             with self.file.blamed():
-                if self._wishes.keep_going:
-                    yield from map(self._with_errors, self._input.blocks(BLOCK_ROWS))
-                else:
-                    yield from self._answered(self._model, self._input)
+                yield from map(self._with_errors, self._input.blocks(BLOCK_ROWS))
 
     def _answered(self, model: Model, rows: object) -> Iterator[list[Record]]:
         for _, answers in model.answer(rows, probabilities=self._wishes.probabilities):

@@ -11,6 +11,7 @@ from service.api.answering import Answerer
 from service.api.placing import Placer
 from service.api.v2 import routes as inference
 from service.runtime import admission
+from service.runtime.grouping import Passes
 from service.runtime.keys import Keys
 from service.runtime.recorder import Recorder
 from service.runtime.registry import Registry
@@ -34,7 +35,8 @@ def create_app(settings: Settings | None = None) -> Flask:
     watcher.threads += [recorder.rounds] if recorder else []
     metrics.include(Gauges(registry, watcher, settings.max_cases))
     answerer = Answerer(metrics, watcher, recorder)
-    admission.placer.set(Placer(registry, keys))
+    placer = Placer(registry, keys)
+    admission.placer.set(placer)
 
     app = Flask(__name__, static_folder=None)
     app.url_map.merge_slashes = False  # Merging them would answer a POST with a redirect.
@@ -61,5 +63,7 @@ def create_app(settings: Settings | None = None) -> Flask:
         if refusal := admission.refusal():
             raise refusal  # A refusal passes through Flask too, for its log line, its count and its CORS headers.
 
-    app.wsgi_app = observed(app.wsgi_app, metrics)  # type: ignore[method-assign, assignment]
+    inner = app.wsgi_app
+    app.wsgi_app = observed(inner, metrics)  # type: ignore[method-assign, assignment]
+    app.extensions["passes"] = Passes(app, inner, metrics, placer.for_a_group)
     return app

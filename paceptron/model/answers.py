@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 
-from paceptron.arrays import Floats, Mask
+from paceptron.arrays import MOST_GROUPED_ROWS, Floats, Mask, product
 from paceptron.errors import SettingError
 from paceptron.model.schema import Label, Schema
 from paceptron.scorers.perceptron import Encoder
@@ -57,7 +57,7 @@ class Envelope:
 
     def excludes(self, Z: Floats) -> list[int]:
         """The rows of `Z` that lie outside."""
-        white = (Z - self.middle).dot(self.whitening)
+        white = product(Z - self.middle, self.whitening, is_exact=len(Z) <= MOST_GROUPED_ROWS)
         outside: list[int] = (np.vecdot(white, white) > 1).nonzero()[0].tolist()
         return outside
 

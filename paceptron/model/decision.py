@@ -4,15 +4,15 @@ Confidences come from temperature scaling (Guo et al., 2017), and sets from clas
 (Vovk, 2012). `paceptron.guarantees.certify` sets the thresholds.
 """
 
-import math
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from itertools import compress, pairwise
+from functools import lru_cache
+from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paceptron.arrays import Floats, Indices, Mask
+from paceptron.arrays import MOST_GROUPED_ROWS, Floats, Indices, Mask
 from paceptron.model.schema import Label
 
 FEW_CLASSES = 10
@@ -72,8 +72,10 @@ class Rule:
         return scores[:, : len(self.thresholds)]
 
     def log_probabilities(self, scores: Floats) -> Floats:
-        # numpy reduces across a few classes far faster when each class's scores lie together.
-        return log_softmax(np.asfortranarray(self.logits(scores)) / self.temperature)
+        # numpy reduces across a few classes far faster when each class's scores lie together. But it then
+        # adds them in another order than it does for one row.
+        order: Literal["C", "F"] = "C" if len(scores) <= MOST_GROUPED_ROWS else "F"
+        return log_softmax(np.divide(self.logits(scores), self.temperature, order=order))
 
     def probabilities(self, log_p: Floats) -> Floats:
         """The probabilities that are served."""
@@ -117,24 +119,7 @@ class Rule:
         return members
 
     def decide(self, scores: Floats, classes: tuple[Label, ...]) -> Decisions:
-        if scores.shape == (1, len(classes)) and not (len(self.favoured) or len(self.flagged)):
-            return self._decide_one(scores.tolist()[0], classes)
         log_p, predicted = self.log_probabilities(scores), self.predicted(scores)
         members = self.members(log_p, predicted)
         confidences = self.confidences(log_p, predicted)
         return np.array(classes, object)[predicted].tolist(), confidences.tolist(), _sets(members, classes)
-
-    @cached_property
-    def _as_floats(self) -> tuple[float, list[float]]:
-        return float(self.temperature), self.thresholds.tolist()
-
-    def _decide_one(self, scores: list[float], classes: tuple[Label, ...]) -> Decisions:
-        """`decide` for one row, in plain Python, since numpy's calls would add a twentieth to the whole request."""
-        temperature, thresholds = self._as_floats
-        top = max(scores)
-        logits = [(score - top) / temperature for score in scores]
-        total = sum(map(math.exp, logits))
-        log_total, predicted = math.log(total), scores.index(top)
-        members = [logit - log_total >= least for logit, least in zip(logits, thresholds, strict=True)]
-        members[predicted] = True
-        return [classes[predicted]], [1 / total], [tuple(compress(classes, members))]

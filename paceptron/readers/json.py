@@ -7,23 +7,20 @@ import base64
 import codecs
 import json
 import re
-import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any
 
 import marshmallow
-import numpy as np
 import orjson
 from marshmallow import ValidationError, fields
 
-from paceptron.arrays import Floats
-from paceptron.errors import Fault, InvalidInput, TooLarge, Unreadable, quoted
+from paceptron.errors import Fault, InvalidInput, PaceptronError, TooLarge, Unreadable, quoted
 from paceptron.limits import Limits, check_row_count
 from paceptron.model.rows import Input, Matrix
 from paceptron.model.schema import Schema
+from paceptron.readers.bare_numbers import matrix_of_json
 from paceptron.readers.picture import PictureInput
 from paceptron.readers.records import Records, described, id_text
 
@@ -291,52 +288,6 @@ def load(schema: marshmallow.Schema, content: Any) -> dict[str, Any]:
     return loaded
 
 
-HAS_SIMDJSON = find_spec("simdjson") is not None  # it has no wheels for the newest Pythons
-# Below this, simdjson saves less than it costs to set up.
-FEWEST_BYTES = 4096
-# Each thread keeps a parser for texts up to this size, since fresh memory costs as much as the parsing.
-KEPT_PARSER_BYTES = 2**20
-
-_kept = threading.local()
-_OPENS_LISTS = re.compile(rb'\s*(\{\s*"instances"\s*:\s*)?\[\s*\[').match
-
-
-def _parser(size: int) -> Any:
-    """A simdjson parser for so many bytes. It is imported at need, so that it adds nothing to start-up."""
-    import simdjson
-
-    if size > KEPT_PARSER_BYTES:
-        return simdjson.Parser()
-    if not hasattr(_kept, "parser"):
-        _kept.parser = simdjson.Parser()
-    return _kept.parser
-
-
-def matrix_of_json(text: bytes, width: int, most_rows: int) -> Floats | None:
-    """The matrix of `[rows]` or `{"instances": [rows]}`, with no Python object made for a number.
-
-    This is a shortcut for rows of nothing but numbers. Anything else gives None, and is left to the plain reader.
-    """
-    opening = len(text) >= FEWEST_BYTES and _OPENS_LISTS(text)
-    if not opening or not HAS_SIMDJSON:
-        return None
-    # as_buffer flattens any nesting, so the brackets must be the rows' own and the one around them.
-    row_count = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("["))) - 1
-    if row_count > most_rows:
-        return None
-    try:
-        rows = document = _parser(len(text)).parse(text)
-        if opening[1]:
-            if len(document) != 1:  # simdjson counts a repeated key too
-                return None
-            rows = document["instances"]
-        if len(rows) != row_count or set(map(len, rows)) != {width}:
-            return None
-        return np.frombuffer(rows.as_buffer(of_type="d")).reshape(row_count, width)
-    except (ValueError, TypeError, RuntimeError):  # broken JSON; a value that is no number; deep nesting
-        return None
-
-
 def read_document(document: object, takes_pictures: bool = False) -> JsonRows | tuple[bytes, str | None]:
     """A parsed document's rows, or its picture with its id. marshmallow checks all but the rows' own values."""
     form, document = in_form(document, takes_pictures)
@@ -347,6 +298,19 @@ def read_document(document: object, takes_pictures: bool = False) -> JsonRows | 
     if loaded.get("id") is not None:
         rows.ids = [loaded["id"]]
     return rows
+
+
+def single_row(text: bytes, limits: Limits) -> tuple[Any, str | None] | None:
+    """The row and the id of a document that is plainly `{"features": row}`, with perhaps an id beside it.
+
+    Anything else gives None, and is left to `document_input`, which also words any refusal.
+    """
+    try:
+        document = parse_json(text, limits)
+        row, row_id = document["features"], id_text(document.get("id"))
+    except (PaceptronError, KeyError, TypeError, ValueError):
+        return None
+    return (row, row_id) if len(document) == 1 + ("id" in document) and row is not None else None
 
 
 def document_input(text: bytes, schema: Schema, limits: Limits) -> Input:

@@ -307,7 +307,9 @@ class Records(Input):
     ) -> Sequence[str | None]:
         if own is None:
             return beside
-        if not self.is_batch and own[0] not in (None, beside[0]):
+        if not self.is_batch and any(
+            None not in pair and pair[0] != pair[1] for pair in zip(own, beside, strict=True)
+        ):
             raise InvalidInput("Expected one id, got one in features and another beside it. Remove one.")
         return [other if row_id is None else row_id for row_id, other in zip(own, beside, strict=True)]
 

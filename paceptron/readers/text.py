@@ -3,17 +3,20 @@
 import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Generator
+from collections import Counter, deque
+from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from functools import partial
 from itertools import islice
+from typing import Any
 
 from paceptron.errors import TooLarge, Unreadable
 from paceptron.model.cells import is_number
+from paceptron.readers.bare_numbers import HAS_SIMDJSON
 from paceptron.readers.files import MAX_EMPTY_ROWS, MAX_LINE, ReadOptions, Source
-from paceptron.readers.tables.table import WESTERN
-from paceptron.readers.tables.untyped import Grid, Records
+from paceptron.readers.tables.plain_lines import Layout, PlainLines
+from paceptron.readers.tables.table import CHUNK_ROWS, WESTERN
+from paceptron.readers.tables.untyped import Grid
 
 # Any bytes decode as Latin-1. Offered last, it stops UnicodeDammit from guessing at other code pages with
 # whichever detector is installed, and from replacing the bytes that it cannot decode.
@@ -25,6 +28,7 @@ _ADVICE = "Name its encoding with {encoding}, or save the table as CSV in UTF-8.
 
 _SEPARATORS = ",\t;| "
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 2**15
+_FIRST_LINES, _LAST_LINES, _RUN_CHARACTERS = 64, 32, 2**17
 _EXCEL_HINT = re.compile(r'"?sep=([^\w"\n])"?[,;\s]*', re.IGNORECASE)
 _UNSPLIT = re.compile(r'[,\t;|"]|\d +[-\d]|^\d+ .* -?\d+$')
 _QUOTE_ADVICE = 'Close the quote or remove it; inside a quoted cell, write a quote as "".'
@@ -108,6 +112,9 @@ def text_grid(source: Source, reading: ReadOptions) -> Grid:
         quotes_first_cell=sample[-1].startswith('"') and any(map(is_number, sample[-1].split(separator))),
         decimal=reading.decimal,
         assumed_encoding=None if reading.encoding else encoding,
+        in_runs=None
+        if separator == " " or not HAS_SIMDJSON
+        else partial(_records, source, encoding, separator),
     )
 
 
@@ -154,22 +161,55 @@ def _tidied(line: str, separator: str, in_quotes: bool = False) -> str:
     return re.sub(quoted_cell, r"\1", opening + line).removeprefix(opening)
 
 
-def _records(source: Source, encoding: str, separator: str) -> Records:
-    with closing(decoded_lines(source, encoding)) as text:
-        line = 1  # the line on which the next record starts
-        tidied = (_tidied(part, separator, in_quotes=number > line) for number, part in enumerate(text, 1))
+class _Lines:
+    """Lines for the csv module, of which a run that is plain can be taken out ahead of it."""
+
+    def __init__(self, text: Iterator[str]) -> None:
+        self._text, self._ahead = text, deque[str]()
+        self.number = 0  # of the last line that was given out
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        line = self._ahead.popleft() if self._ahead else next(self._text)
+        self.number += 1
+        return line
+
+    def plain_run(self, separator: str, layout: Layout) -> PlainLines | None:
+        """The next lines, if they are plain. A table's first and last never are, as they may be more than rows."""
+        if self.number < _FIRST_LINES or len(self._ahead) > _LAST_LINES:
+            return None
+        lines, size = list(self._ahead), 0
+        for line in self._text:
+            lines.append(line)
+            if (size := size + len(line)) > _RUN_CHARACTERS or len(lines) == CHUNK_ROWS:
+                break
+        run = PlainLines.of(lines[:-_LAST_LINES], separator, layout) if len(lines) > _LAST_LINES else None
+        self._ahead = deque(lines[-_LAST_LINES:] if run else lines)
+        self.number += len(run.lines) if run else 0
+        return run
+
+
+def _records(source: Source, encoding: str, separator: str, layout: Layout | None = None) -> Any:
+    """Each record's cells. With a `layout`, plain lines come many at a time."""
+    with closing(decoded_lines(source, encoding)) as decoded:
+        text, line = _Lines(decoded), 1  # the line on which the next record starts
+        tidied = (_tidied(part, separator, in_quotes=text.number > line) for part in text)
         # A cell keeps its spaces, as it does in pandas, since a Python model may have been fitted on them.
         reader = csv.reader(tidied, delimiter=separator, skipinitialspace=separator == " ", strict=True)
         try:
             for record in reader:
-                if reader.line_num > line and _holds_rows(record, separator):
+                if text.number > line and _holds_rows(record, separator):
                     raise Unreadable(
-                        f"A quote that opens in line {line} runs on to line {reader.line_num} and takes in "
+                        f"A quote that opens in line {line} runs on to line {text.number} and takes in "
                         f"the rows between. {_QUOTE_ADVICE}"
                     )
                 if line > 1 or not _EXCEL_HINT.fullmatch(separator.join(record)):
                     yield record
-                line = reader.line_num + 1
+                while layout and (run := text.plain_run(separator, layout)):
+                    yield run
+                line = text.number + 1
         except csv.Error:
             raise Unreadable(
                 f"Line {line} has a quote that is not closed at the end of its cell, or a cell of over "

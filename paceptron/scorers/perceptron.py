@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from paceptron.arrays import Floats, Indices, Mask
+from paceptron.arrays import MOST_GROUPED_ROWS, Floats, Indices, Mask, product
 
 # Rows lifted at once: few enough for their kernel values to stay in the processor's cache.
 BLOCK_ROWS = 64
@@ -95,17 +95,17 @@ class Halfspace:
 
     def scores(self, Z: Floats) -> Floats:
         """(n_rows, n_inputs) to (n_rows, n_classes)."""
+        is_exact = len(Z) <= MOST_GROUPED_ROWS
         if not self.lifted:
-            scores: Floats = Z.dot(self.weights)
-            return scores + self.bias
+            return product(Z, self.weights, is_exact) + self.bias
         extended = np.ones((len(Z), Z.shape[1] + 2))
         extended[:, :-2] = Z
-        extended[:, -2] = np.vecdot(Z, Z)
+        extended[:, -2] = np.vecdot(extended[:, :-2], extended[:, :-2])
         scores = np.empty((len(Z), len(self.bias)))
         for start in range(0, len(Z), BLOCK_ROWS):
             block = slice(start, start + BLOCK_ROWS)
-            kernel = extended[block].dot(self._exponent)
-            scores[block] = np.exp(kernel, out=kernel).dot(self.weights)
+            kernel = product(extended[block], self._exponent, is_exact)
+            scores[block] = product(np.exp(kernel, out=kernel), self.weights, is_exact)
         return scores + self.bias
 
     def seen_from(self, origin: Floats) -> "Halfspace":

@@ -9,6 +9,7 @@ from wsgiref.types import WSGIEnvironment
 
 import numpy as np
 
+from paceptron.arrays import MOST_GROUPED_ROWS
 from paceptron.model import Model
 from paceptron.readers.formats import is_json_body
 from service.api.answering import most_light_rows
@@ -21,6 +22,7 @@ from service.runtime.registry import Registry
 LOOP_BYTES = 256 * 1024  # the largest body that is decoded on the loop
 SMALL_BYTES = 4096  # a body of one row, or of a few
 FEW_INPUTS = 100  # marshmallow takes a few milliseconds over so many tensors
+PYTHON_TURNS = 10  # A Python model has a thread of its own, so its group may take so many times as long.
 PAGES = ("", "docs", "static")  # which need no key
 # The executor of each route that needs no model, by the first part of its path.
 EXECUTORS = {
@@ -55,6 +57,25 @@ class Placer:
         if executor is Executor.LOOP or path.split("/")[1] in PAGES or self._keys.admit(environ):
             return executor
         return Executor.LOOP
+
+    def for_a_group(self, environ: WSGIEnvironment) -> tuple[Executor, int] | None:
+        """Where single rows like this one are answered together, and how many at most.
+
+        Explanations are left alone, since their last digits depend on the rows that come with them.
+        """
+        prefix, _, name = environ["PATH_INFO"].rpartition("/")
+        query = dict(parse_qsl(environ["QUERY_STRING"])) if environ["QUERY_STRING"] else {}
+        model = self._registry.at_hand(name, query.get("version")) if prefix == "/predict" else None
+        is_plain = "HTTP_CONTENT_ENCODING" not in environ and is_json_body(
+            environ.get("CONTENT_TYPE", ""), b""
+        )
+        if model is None or not is_plain or query.keys() & {"explain", "id"}:
+            return None
+        rows = most_light_rows(model, query.get("probabilities") in YES, False)
+        if model.runtime == "python":
+            environ[PYTHON_MODEL] = name
+            return Executor.PYTHON, int(min(max(1, PYTHON_TURNS * rows), MOST_GROUPED_ROWS))
+        return (Executor.LOOP, int(min(rows, MOST_GROUPED_ROWS))) if rows >= 1 else None
 
     def _for_a_model(
         self,

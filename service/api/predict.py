@@ -1,7 +1,8 @@
 """POST /predict/<name>: decode, predict, and encode the answers as JSON or CSV."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
 
 import orjson
 from flask import Blueprint, Request, Response, request
@@ -10,10 +11,14 @@ from paceptron.errors import InvalidInput, quoted
 from paceptron.limits import Limits
 from paceptron.model import Answers
 from paceptron.model.rows import Input
+from paceptron.model.schema import Schema
 from paceptron.readers.formats import file_input
-from paceptron.writing import to_csv
+from paceptron.readers.json import single_row
+from paceptron.readers.records import Records
+from paceptron.writing import each_once, to_csv
 from service.api.answering import Answerer, Sizing
 from service.api.messages import Query, Whole, json_reply, load_query, posted_file
+from service.runtime.grouping import BODIES
 from service.runtime.registry import Registry
 from service.telemetry import log
 
@@ -37,13 +42,22 @@ def routes(registry: Registry, answerer: Answerer, limits: Limits) -> Blueprint:
         model = registry.get(name, query.get("version"))
         line, head = log.line_of(incoming.environ), {"model": model.name, "version": model.version}
         line.update(head)
-        given = file_input(posted_file(incoming, query, limits), answerer.schema_for(model, query.get("id")))
+        schema = answerer.schema_for(model, query.get("id"))
+        probabilities, explain = query.get("probabilities", False), query.get("explain", False)
+        answer = partial(
+            answerer.answer,
+            model,
+            line=line,
+            probabilities=probabilities,
+            explain=explain,
+            monitor=query.get("monitor", True),
+        )
+        if bodies := incoming.environ.get(BODIES):
+            return group_reply(head, [single_row(body, limits) for body in bodies], schema, answer)
+        given = file_input(posted_file(incoming, query, limits), schema)
         if "id" in query and not given.has_ids():
             raise InvalidInput(f"No row has an id under {quoted(query['id'])}.", advice="Check {id}.")
-        probabilities, explain = query.get("probabilities", False), query.get("explain", False)
-        parts = Sizing(model, limits, probabilities, explain).admitted(
-            given, answerer.answer(model, given, line, probabilities, explain, query.get("monitor", True))
-        )
+        parts = Sizing(model, limits, probabilities, explain).admitted(given, answer(given))
         if not given.is_batch:
             (answers,) = parts
             return json_reply(head | answers.records()[0])
@@ -54,15 +68,32 @@ def routes(registry: Registry, answerer: Answerer, limits: Limits) -> Blueprint:
     return blueprint
 
 
-Value = TypeVar("Value", bound=Hashable)
+def group_reply(
+    head: dict[str, Any],
+    requests: list[tuple[Any, str | None] | None],
+    schema: Schema,
+    answer: Callable[[Input], Iterable[Answers]],
+) -> Response:
+    """A part for each request's row and id. A bad row is taken out with an empty part, and the rest are answered."""
+    rows = {place: request for place, request in enumerate(requests) if request}
+    parts = [b""] * len(requests)
+    while rows:
+        values, ids = zip(*rows.values(), strict=True)
+        try:
+            answers = Answers.joined(
+                answer(Records(values, schema, False, ids=ids if ids.count(None) < len(ids) else None))
+            )
+        except InvalidInput as error:  # One with no row to blame, such as a scorer's, takes them all out.
+            bad = {fault.row for fault in error.faults if fault.row} or range(1, len(rows) + 1)
+            rows = {place: rows[place] for number, place in enumerate(rows, 1) if number not in bad}
+            continue
+        for place, record in zip(rows, answers.records(), strict=True):
+            parts[place] = orjson.dumps(head | record)
+        break
+    return Whole(parts, headers={"Content-Type": "application/json", "Content-Length": "0"})
+
 
 FEW_ROWS = 32  # fewer are encoded sooner by way of their records
-
-
-def each_once(write: Callable[[Value], str], values: Sequence[Value]) -> list[str]:
-    """`map(write, values)`, for values that mostly repeat."""
-    written = {value: write(value) for value in set(values)}
-    return list(map(written.__getitem__, values))
 
 
 def _json(value: object) -> str:

@@ -6,7 +6,7 @@ is waiting for that executor, the request gets a 503. Under any server but `pace
 
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
@@ -28,6 +28,10 @@ PYTHON_MODEL = (
 )
 SMALL_REPLY_BYTES = 64 * 1024  # A connection buffers this much anyway, so it needs none of the budget.
 OWN_THREADS = 8
+SMALL_BODY_BYTES = 8192
+MOST_LOOP_BYTES = (
+    16 * 2**20
+)  # of bodies that wait for the event loop, which gets through them in about half a second
 
 # `create_app` leaves its placer here for the server, since a user's factory may wrap the app in anything.
 placer: ContextVar[Placer] = ContextVar("placer", default=lambda environ, body: Executor.OWN)
@@ -83,22 +87,51 @@ class Admission:
                 if self.reserve(executor, environ):
                     return executor
                 environ[REFUSAL] = Busy
-            return _run(job, _Running(self, Executor.LOOP, environ))
+            return self.run_now(job, environ)
 
         def on_thread(executor: Executor) -> Result:
             environ[log.LANE] = executor
             with ExitStack() as held:
                 return _run(job, _Running(self, executor, environ, held))
 
-        outcome = on_loop() if at_once else await self.turns.run(on_loop)
+        outcome = on_loop() if at_once else await self.turns.run(on_loop, len(body))
         if isinstance(outcome, Executor):
-            return await self._threads_for(outcome, environ).run(partial(on_thread, outcome))
+            return await self.threads_for(outcome, environ).run(partial(on_thread, outcome))
         return outcome
 
-    def reserve(self, executor: Executor, environ: WSGIEnvironment) -> bool:
-        return self.replies.fits(0) and self._threads_for(executor, environ).reserve()
+    def run_now(self, job: Callable[[], Result], environ: WSGIEnvironment) -> Result:
+        return _run(job, _Running(self, Executor.LOOP, environ))
 
-    def _threads_for(self, executor: Executor, environ: WSGIEnvironment) -> Threads:
+    def submit(
+        self,
+        job: Callable[[], Result],
+        executor: Executor,
+        environ: WSGIEnvironment,
+        done: Callable[[Result | None], None],
+    ) -> None:
+        """Run a job that is placed already. `done` gets its result on the event loop, or None if it fails."""
+
+        def attempt() -> Result | None:
+            with suppress(Exception):
+                return _run(job, _Running(self, executor, environ))
+            return None
+
+        if executor is Executor.LOOP:
+            self.turns.add(lambda: done(attempt()))
+        else:
+            self.threads_for(executor, environ).run(attempt).add_done_callback(
+                lambda ended: done(ended.result())
+            )
+
+    def has_room_for(self, length: int, request: object) -> bool:
+        """Whether a request may hold a body of this length. A single row may even when batches crowd the event loop."""
+        is_queue_full = length > SMALL_BODY_BYTES and self.turns.waiting_bytes > MOST_LOOP_BYTES
+        return not is_queue_full and self.bodies.fits(length, request)
+
+    def reserve(self, executor: Executor, environ: WSGIEnvironment) -> bool:
+        return self.replies.fits(0) and self.threads_for(executor, environ).reserve()
+
+    def threads_for(self, executor: Executor, environ: WSGIEnvironment) -> Threads:
         return self._python[environ[PYTHON_MODEL]] if executor is Executor.PYTHON else self.threads[executor]
 
 

@@ -16,6 +16,7 @@ from werkzeug.exceptions import RequestTimeout
 
 from service.runtime import wsgi
 from service.runtime.admission import REFUSAL, SMALL_REPLY_BYTES, Admission, Busy, placer
+from service.runtime.grouping import Groups, Passes
 from service.runtime.keys import Keys
 from service.settings import Settings
 from service.telemetry import log
@@ -40,6 +41,8 @@ class Bridge:
         self.app, self.max_bytes, self.timeout = app, settings.max_bytes, settings.body_timeout
         self.keys = Keys(settings)
         self.admission = Admission(settings, placer.get())
+        passes = Passes.of(app)
+        self.groups = passes and Groups(passes, self.admission)
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         environ = wsgi.environ_of(scope)
@@ -49,6 +52,10 @@ class Bridge:
         # A client that is refused as busy will be back, and connecting again would add to the load.
         if still_coming and (refusal is not Busy or "HTTP_EXPECT" in environ):
             reply.headers.append((b"connection", b"close"))
+        if not still_coming and len(reply.parts) == 1 and len(reply.parts[0]) <= SMALL_REPLY_BYTES:
+            await send({"type": "http.response.start", "status": reply.status, "headers": reply.headers})
+            await send({"type": "http.response.body", "body": reply.parts[0]})
+            return
         await self._deliver(reply, send)
         if still_coming and refusal is not Late:
             await _linger(scope, receive)
@@ -65,6 +72,10 @@ class Bridge:
         environ[WHOLE] = body is not None
         environ[log.ARRIVED_AT] = scope["state"].get(ARRIVED) or time.perf_counter()
         try:
+            if self.groups and body and (place := self.groups.join(environ, body)) and (reply := await place):
+                return reply
+            if self.groups and environ.get(REFUSAL) is Busy:
+                return self.groups.refuse(environ)
             job = partial(wsgi.call, self.app, environ, body or b"")
             # A refusal that waited for its turn would hold a body which no budget counts.
             at_once = REFUSAL in environ or scope["path"].endswith(PROBES)
@@ -84,7 +95,9 @@ class Bridge:
             return None
         budget, chunks, received, more = self.admission.bodies, list[bytes](), 0, True
         while length <= self.max_bytes:
-            if not budget.fits(length, request):
+            if not (
+                budget.fits(length, request) if received else self.admission.has_room_for(length, request)
+            ):
                 environ[REFUSAL] = Busy
                 return None
             if received:  # only what has come, so a sender that stalls early holds nothing

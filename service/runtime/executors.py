@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from enum import StrEnum, auto
 from threading import Event
-from typing import Any, TypeVar
+from typing import TypeVar
 
 Result = TypeVar("Result")
 
@@ -37,7 +37,8 @@ class Turns:
     """
 
     def __init__(self) -> None:
-        self._waiting: deque[tuple[Callable[[], Any], asyncio.Future[Any]]] = deque()
+        self._waiting: deque[Callable[[], object]] = deque()
+        self.waiting_bytes = 0
         self._accepting = False
         self._last_turn = 0.0
 
@@ -48,12 +49,26 @@ class Turns:
         """
         self._accepting = True
 
-    def run(self, job: Callable[[], Result]) -> asyncio.Future[Result]:
-        loop = asyncio.get_running_loop()
+    def add(self, job: Callable[[], object]) -> None:
+        """Queue a job that raises nothing."""
         if not self._waiting:
-            loop.call_soon(self._take_turn)
-        outcome = loop.create_future()
-        self._waiting.append((job, outcome))
+            asyncio.get_running_loop().call_soon(self._take_turn)
+        self._waiting.append(job)
+
+    def run(self, job: Callable[[], Result], size: int = 0) -> asyncio.Future[Result]:
+        """`size` is that of the body which the job holds while it waits."""
+        outcome: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+
+        def settle() -> None:
+            self.waiting_bytes -= size
+            if not outcome.cancelled():
+                try:
+                    outcome.set_result(job())
+                except Exception as error:
+                    outcome.set_exception(error)
+
+        self.waiting_bytes += size
+        self.add(settle)
         return outcome
 
     def _take_turn(self) -> None:
@@ -67,13 +82,7 @@ class Turns:
     def _run_jobs(self) -> None:
         end = time.perf_counter() + TURN_SECONDS
         while self._waiting and time.perf_counter() < end:
-            job, outcome = self._waiting.popleft()
-            if outcome.cancelled():
-                continue
-            try:
-                outcome.set_result(job())
-            except Exception as error:
-                outcome.set_exception(error)
+            self._waiting.popleft()()
 
 
 class Threads:
@@ -97,6 +106,11 @@ class Threads:
             return job()
 
         return asyncio.get_running_loop().run_in_executor(self._pool, start)
+
+    def give_up(self, places: int) -> None:
+        """Free the places of requests that are answered by another's job."""
+        for _ in range(places):
+            self._arrivals.popleft()
 
     @contextmanager
     def turn(self) -> Iterator[None]:

@@ -40,13 +40,13 @@ class _Output:
             self._writer.start()
             atexit.register(self._finish, self._writer)
 
-    def add(self, line: bytes) -> None:
+    def add(self, lines: list[bytes]) -> None:
         if self._writer is None:
-            self._write(line)
+            self._write(b"".join(lines))
         elif len(self._waiting) < MAX_WAITING_LINES:
-            self._waiting.append(line)
+            self._waiting += lines
         else:
-            self._drop(1)
+            self._drop(len(lines))
 
     def take_dropped(self) -> int:
         if not self._dropped:
@@ -95,9 +95,10 @@ def _output() -> _Output:
     return _Output()
 
 
-def write(event: str, fields: dict[str, Any]) -> None:
-    line = {"time": datetime.now(UTC), "event": event, **fields}
-    _output().add(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+def write(event: str, *each: dict[str, Any]) -> None:
+    """A line with each of these sets of fields."""
+    head = {"time": datetime.now(UTC), "event": event}
+    _output().add([orjson.dumps(head | fields, option=orjson.OPT_APPEND_NEWLINE) for fields in each])
 
 
 def take_dropped() -> int:

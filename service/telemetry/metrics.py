@@ -6,7 +6,7 @@ Under `paceptron serve` each worker counts into a shared folder, and any can sum
 import os
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -74,9 +74,12 @@ class Metrics:
         self._recorded.inc(written)
         self._unrecorded.inc(dropped)
 
-    def request(self, route: str, method: str, status: int, seconds: float) -> None:
-        self._requests(route, method, status).inc()
-        self._seconds(route).observe(seconds)
+    def request(self, route: str, method: str, status: int, *seconds: float) -> None:
+        """Count a request for each of these times."""
+        self._requests(route, method, status).inc(len(seconds))
+        observe = self._seconds(route).observe
+        for taken in seconds:
+            observe(taken)
 
     def answered(self, name: str, answers: Summary) -> None:
         for label, count in answers.predicted.items():
@@ -105,35 +108,59 @@ ROUTABLE_HOST = re.compile(r"([^.]{1,63}\.)*[^.]{0,63}")
 METHODS = frozenset({"GET", "HEAD", "POST", "OPTIONS", "PUT", "PATCH", "DELETE"})
 
 
+def begin(environ: WSGIEnvironment) -> dict[str, Any]:
+    """Start the line of a request that is about to enter Flask, and return it."""
+    environ.setdefault(log.ARRIVED_AT, time.perf_counter())  # another server does not say
+    if not ROUTABLE_HOST.fullmatch(environ.get("HTTP_HOST", "")):
+        del environ["HTTP_HOST"]  # werkzeug would refuse the request, though no route depends on it
+    # Callers choose methods and paths, so neither may become a label as it stands.
+    line = environ[log.LINE] = {
+        "method": environ["REQUEST_METHOD"] if environ["REQUEST_METHOD"] in METHODS else "OTHER"
+    }
+    return line
+
+
+def route_of(environ: WSGIEnvironment) -> str:
+    """The pattern of the route that Flask has matched."""
+    rule = environ["werkzeug.request"].url_rule
+    return str(rule.rule) if rule else "unmatched"
+
+
+def account(
+    metrics: Metrics,
+    requests: Sequence[WSGIEnvironment],
+    line: dict[str, Any],
+    route: str,
+    status: int,
+    lane: str | None,
+) -> list[str]:
+    """Log and count some requests that ended alike, and return their ids. `line` is what their lines share."""
+    now, fresh = time.perf_counter(), os.urandom(16 * len(requests)).hex()
+    seconds, ids = [now - environ[log.ARRIVED_AT] for environ in requests], []
+    for at, environ in enumerate(requests):
+        own = environ.get("HTTP_X_REQUEST_ID")
+        ids.append(own if own and REQUEST_ID.fullmatch(own) else fresh[32 * at : 32 * at + 32])
+    shared, last = line | {"route": route, "status": status}, {"lane": lane} if lane else {}
+    pairs = zip(ids, seconds, strict=True)
+    log.write(
+        "request",
+        *[{"request_id": one, **shared, "ms": round(taken * 1000, 3), **last} for one, taken in pairs],
+    )
+    if dropped := log.take_dropped():
+        metrics.log_dropped(dropped)
+    metrics.request(route, line["method"], status, *seconds)
+    return ids
+
+
 def observed(app: WSGIApplication, metrics: Metrics) -> WSGIApplication:
     """The app, wrapped so that every request gets an id, a line in the log and a count in the metrics."""
 
     def observer(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        began = environ.get(log.ARRIVED_AT) or time.perf_counter()  # another server does not say
-        request_id = environ.get("HTTP_X_REQUEST_ID")
-        if not (request_id and REQUEST_ID.fullmatch(request_id)):
-            request_id = os.urandom(16).hex()
-        if not ROUTABLE_HOST.fullmatch(environ.get("HTTP_HOST", "")):
-            del environ["HTTP_HOST"]  # werkzeug would refuse the request, though no route depends on it
-        # Callers choose methods and paths, so neither may become a label as it stands.
-        method = environ["REQUEST_METHOD"] if environ["REQUEST_METHOD"] in METHODS else "OTHER"
-        line = environ[log.LINE] = {"request_id": request_id, "method": method}
+        line = begin(environ)
 
         def start(status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> Any:
-            rule = environ["werkzeug.request"].url_rule
-            route, code, seconds = (
-                rule.rule if rule else "unmatched",
-                int(status[:3]),
-                time.perf_counter() - began,
-            )
-            line.update(route=route, status=code, ms=round(seconds * 1000, 3))
-            if executor := environ.get(log.LANE):
-                line["lane"] = executor
-            log.write("request", line)
-            if dropped := log.take_dropped():
-                metrics.log_dropped(dropped)
-            metrics.request(route, method, code, seconds)
-            headers += ("X-Request-ID", request_id), ("X-Content-Type-Options", "nosniff")
+            ids = account(metrics, [environ], line, route_of(environ), int(status[:3]), environ.get(log.LANE))
+            headers += ("X-Request-ID", ids[0]), ("X-Content-Type-Options", "nosniff")
             return start_response(status, headers, exc_info)
 
         return app(environ, start)

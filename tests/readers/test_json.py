@@ -13,7 +13,8 @@ from paceptron.errors import InvalidInput, PaceptronError, Unreadable
 from paceptron.limits import Limits
 from paceptron.model import Answers
 from paceptron.model.schema import Feature, Schema
-from paceptron.readers.json import FEWEST_BYTES, HAS_SIMDJSON, matrix_of_json, parse_json
+from paceptron.readers.bare_numbers import FEWEST_BYTES, HAS_SIMDJSON, matrix_of_json
+from paceptron.readers.json import parse_json
 from paceptron.readers.json_files import is_json, json_columns, json_rows
 from paceptron.readers.records import Records
 from service.api.predict import FEW_ROWS, encoded

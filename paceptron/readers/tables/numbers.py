@@ -23,6 +23,7 @@ from paceptron.model.cells import (
     split_unit,
 )
 from paceptron.model.schema import Feature
+from paceptron.readers.tables.plain_lines import Cells
 
 is_whole = re.compile(r"[-+]?\d+(?:[.,]0+)?", re.ASCII).fullmatch
 
@@ -104,6 +105,8 @@ class Notation:
         return values, wrong
 
     def _read(self, cells: Sequence[str], feature: Feature) -> tuple[Floats, dict[str, str]]:
+        if isinstance(cells, Cells) and cells.values is not None and self._mark_for(".", feature) == ".":
+            return cells.values.copy(), {}
         if (plain := self._plain(cells, feature)) is not None:
             return plain, {}
         filled = [cell not in feature.missing_texts for cell in cells]

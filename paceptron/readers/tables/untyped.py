@@ -5,10 +5,12 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 from paceptron.errors import Fault, InvalidInput, OnlyAHeader, TooLarge, quoted
 from paceptron.limits import Limits, check_row_count
 from paceptron.model.cells import is_number
+from paceptron.readers.bare_numbers import is_bare
 from paceptron.readers.files import MAX_COLUMNS, MAX_EMPTY_ROWS
 from paceptron.readers.tables.header import (
     Expected,
@@ -22,6 +24,7 @@ from paceptron.readers.tables.header import (
 )
 from paceptron.readers.tables.names import names_a_summary, names_an_id, names_an_index
 from paceptron.readers.tables.numbers import Notation, is_text, is_whole
+from paceptron.readers.tables.plain_lines import Layout, PlainLines
 from paceptron.readers.tables.table import CHUNK_ROWS, SAMPLE_CELLS, SAMPLE_ROWS, Chunk, Skipped, Table
 
 Records = Generator[list[str], None, None]
@@ -43,6 +46,8 @@ class Grid:
     quotes_first_cell: bool = False
     decimal: str | None = None  # the mark, if the user named it
     assumed_encoding: str | None = None  # of text, if the user named none
+    # The same records, but with runs of lines that fit the layout left whole.
+    in_runs: Callable[[Layout], Generator[list[str] | PlainLines, None, None]] | None = None
 
 
 class Outline:
@@ -139,9 +144,10 @@ def shown(row: list[str]) -> str:
 _CHUNK_SIZE = 2**16
 _MAX_FOOTNOTES = 20
 _MAX_SUMMARIES = 6
+_FIRST_ROWS = 32  # Below so many lines of titles, plain lines could come before the header does.
 
 # A row and its count of characters, after the count of cells in each empty row just above it.
-_Line = tuple[list[int], list[str], int]
+_Line = tuple[list[int], Any, int]  # In place of a row it may have `PlainLines`.
 
 
 class UntypedTable(Table):
@@ -167,20 +173,29 @@ class UntypedTable(Table):
     def chunks(self) -> Iterator[Chunk]:
         rows: list[list[str]] = []
         faults: dict[int, Fault] = {}
-        first_row, size = 1, 0
-        for number, (row, length) in enumerate(self._data(), 1):
-            if size > _CHUNK_SIZE or len(rows) == CHUNK_ROWS:
+        first_row, size, number = 1, 0, 0
+        for row, length in self._data():
+            number += 1
+            if rows and (size > _CHUNK_SIZE or len(rows) == CHUNK_ROWS or isinstance(row, PlainLines)):
                 check_row_count(number, self._limits)
                 yield Chunk(first_row, list(zip(*rows, strict=True)), faults)
                 rows, faults, first_row, size = [], {}, number, 0
+            if isinstance(row, PlainLines):
+                number += len(row.lines) - 1
+                check_row_count(number, self._limits)
+                yield Chunk(first_row, row.columns(), {})
+                first_row = number + 1
+                continue
             if len(row) != self.width:
                 if misfit := self._outline.misfit(row):
                     faults[number] = Fault(number, None, misfit)
                 row = fitted(row, self.width)
             rows.append(row)
             size += length + self.width
-        if not rows:
+        if not number:
             raise OnlyAHeader(NO_DATA)
+        if not rows:
+            return
         check_row_count(number, self._limits)
         for place, row in zip(range(number, 2, -1), reversed(rows[-_MAX_SUMMARIES:]), strict=False):
             if word := self._summary_title(row, rows):
@@ -197,11 +212,17 @@ class UntypedTable(Table):
                     return word
         return None
 
-    def _lines(self) -> Iterator[_Line]:
+    def _lines(self, layout: Layout | None) -> Iterator[_Line]:
         """Each row that holds anything, and then one of no cells, to carry the empty rows at the end."""
         empty, above = 0, list[int]()
-        with closing(self._grid.records()) as records:
-            for count, row in enumerate(records):
+        in_runs, count = self._grid.in_runs, -1
+        with closing(in_runs(layout) if in_runs and layout else self._grid.records()) as records:
+            for row in records:
+                if isinstance(row, PlainLines):
+                    yield above, row, 0
+                    above, count = [], count + len(row.lines)
+                    continue
+                count += 1
                 if len(row) > MAX_COLUMNS:
                     raise TooLarge(
                         f"The table has a row of over {MAX_COLUMNS:,} cells. Put each row on a line."
@@ -221,7 +242,7 @@ class UntypedTable(Table):
         """The first rows that hold anything, and whether a blank line follows each as part of its line end."""
         head: Head = []
         size, spaced = 0, 0
-        for above, row, length in self._lines():
+        for above, row, length in self._lines(None):
             if not row or len(head) == SAMPLE_ROWS or (size > SAMPLE_CELLS and len(head) > 10):
                 break
             spaced += bool(head) and 0 in above
@@ -231,16 +252,26 @@ class UntypedTable(Table):
             raise InvalidInput("Expected at least one row, but every cell of the table is empty.")
         return head, self._grid.sheet is None and spaced == len(head) - 1 > 1
 
+    def _layout(self) -> Layout | None:
+        """That of plain lines. There is none where the header, if it came again, could pass for such a line."""
+        outline = self._outline
+        layout = Layout.of(outline.sample) if self._grid.in_runs and outline.start < _FIRST_ROWS else None
+        names = (
+            (outline.header_row or ["no header"] * self.width)[layout.start : layout.end] if layout else []
+        )
+        return None if all(map(is_bare, names)) else layout
+
     def _body(self, skipped: Skipped) -> Iterator[_Line]:
         """The lines under the header, without the notes at the foot."""
         held: list[_Line] = []
-        for place, line in enumerate(self._lines()):
+        for place, line in enumerate(self._lines(self._layout())):
             above, row, _ = line
             if place < self._outline.start:
                 continue
             if not row:
                 break
-            if len(held) < _MAX_FOOTNOTES and self._outline.is_footnote(row, bool(above or held)):
+            may_be_note = isinstance(row, list) and len(held) < _MAX_FOOTNOTES
+            if may_be_note and self._outline.is_footnote(row, bool(above or held)):
                 held.append(line)
                 continue
             if held:
@@ -252,7 +283,7 @@ class UntypedTable(Table):
         # One empty row sets the notes apart, and is none of the table's.
         yield (held[0][0][:-1], [], 0) if held else line
 
-    def _data(self) -> Iterator[tuple[list[str], int]]:
+    def _data(self) -> Iterator[tuple[list[str] | PlainLines, int]]:
         """The rows of data, each with its count of characters. Every other line goes into `skipped`."""
         header, skipped = self._outline.header_row, Skipped(self._outline.titles)
         first_name = header[0] if header else None
@@ -266,7 +297,10 @@ class UntypedTable(Table):
                     yield [""] * self.width, 0
                 else:
                     skipped.add(f"(an empty row after row {count})" if count else "(an empty first row)")
-            if row and row[0].strip() == first_name and [cell.strip() for cell in row] == header:
+            if isinstance(row, PlainLines):
+                count += len(row.lines)
+                yield row, 0
+            elif row and row[0].strip() == first_name and [cell.strip() for cell in row] == header:
                 skipped.add(f"(the header again after row {count})")
             elif row:
                 count += 1

@@ -8,7 +8,7 @@ import numpy as np
 
 from paceptron.errors import InvalidInput, quoted
 from paceptron.model import Answers, Model
-from service.api.predict import each_once
+from paceptron.writing import each_once
 
 DEFAULT = ("prediction", "confidence", "prediction_set", "warnings")
 # MLServer's names for a scikit-learn model's outputs, sent to those who ask for them.
