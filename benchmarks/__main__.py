@@ -5,10 +5,10 @@ import shutil
 import sys
 
 from benchmarks import report
-from benchmarks.contestants import OURS, RACED, WORK, entered_for, install
+from benchmarks.contestants import OURS, RACED, WORK, Server, entered_for, install
 from benchmarks.models import lay_out
 from benchmarks.overload import overload
-from benchmarks.race import race
+from benchmarks.race import race, through_gateway
 from benchmarks.record import at_scale
 from benchmarks.soak import soak
 from benchmarks.stress import beside_a_slow_model, monitoring, stress
@@ -19,14 +19,15 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc_
 parser.add_argument(
     "parts",
     nargs="*",
-    choices=[*USUAL_PARTS, "record", "soak", "usual"],
+    choices=[*USUAL_PARTS, "gateway", "record", "soak", "usual"],
     default="usual",
-    help="default: all but record and soak",
+    help="default: all but gateway, record and soak",
 )
 parser.add_argument("--models", nargs="+", choices=RACED, default=RACED, help="of the race (default: all)")
-parser.add_argument("--rounds", type=int, default=5, help="of race and slow (default: 5)")
-parser.add_argument("--seconds", type=int, default=2, help="of each load in race and slow (default: 2)")
+parser.add_argument("--rounds", type=int, default=3, help="of race, gateway and slow (default: 3)")
+parser.add_argument("--seconds", type=int, default=2, help="of each load in those (default: 2)")
 parser.add_argument("--minutes", type=int, default=10, help="of the soak (default: 10)")
+parser.add_argument("--port", type=int, default=8000, help="of the running gateway (default: 8000)")
 args = parser.parse_args()
 parts = USUAL_PARTS if "usual" in args.parts else args.parts
 models = [model for model in RACED if model in args.models and "race" in parts]
@@ -50,6 +51,9 @@ if "race" in parts:
         show(report.model_table(figures, model))
     if {"tumor", "boosted"} <= set(models):
         report.chart(figures, WORK / "benchmark.png")
+if "gateway" in parts:
+    gateway = Server(f"http://127.0.0.1:{args.port}")
+    show(report.gateway_table(through_gateway(gateway, args.rounds, args.seconds)))
 if "slow" in parts:
     show(beside_a_slow_model(args.rounds, args.seconds))
 if "monitoring" in parts:

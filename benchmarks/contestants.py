@@ -10,7 +10,7 @@ import sys
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -26,6 +26,7 @@ GROUPS = {
     "slow": ("slow",),
 }
 RACED = ("tumor", "digit", "boosted", "lightgbm", "python")
+CONNECTIONS = (1, 4, 16, 64)
 
 SKLEARN, LIGHTGBM, PANDAS = (f"{name}=={version(name)}" for name in ("scikit-learn", "lightgbm", "pandas"))
 FASTAPI = ["fastapi==0.168.4", "uvicorn[standard]", "orjson"]
@@ -63,6 +64,24 @@ class Contestant:
     forms: tuple[str, ...] = ("rows",)  # of request; see benchmarks.questions
     peer: bool = True  # whether it predicts with the model's own library
     models: tuple[str, ...] = ("tumor", "digit", "boosted")
+    connections: tuple[int, ...] = CONNECTIONS  # for single rows
+    only_single_rows: bool = False
+    settings: dict[str, str] = field(default_factory=dict)
+
+
+def _mlserver_batching(environment: str, models: tuple[str, ...]) -> Iterator[Contestant]:
+    """A start for each load, whose batch is full as soon as every connection has asked, so that none waits longer."""
+    for count in CONNECTIONS[1:]:
+        yield Contestant(
+            "MLServer, adaptive batching",
+            environment,
+            "mlserver start .",
+            ("tensor",),
+            models=models,
+            connections=(count,),
+            only_single_rows=True,
+            settings={"MLSERVER_MODEL_MAX_BATCH_SIZE": str(count), "MLSERVER_MODEL_MAX_BATCH_TIME": "0.02"},
+        )
 
 
 OURS = Contestant(
@@ -76,14 +95,6 @@ OURS = Contestant(
 USUAL = Contestant(
     "Usual Flask service", "flask", "gunicorn --no-control-socket -b 127.0.0.1:{port} usual_flask:app"
 )
-EMPTY = Contestant(
-    "Empty Flask route",
-    "paceptron",
-    "python empty_flask.py {port}",
-    ("empty",),
-    peer=False,
-    models=("tumor",),
-)
 CONTESTANTS = (
     OURS,
     USUAL,
@@ -96,6 +107,8 @@ CONTESTANTS = (
     ),
     Contestant("MLServer", "mlserver", "mlserver start .", ("tensor",)),
     Contestant("MLServer", "mlserver-lightgbm", "mlserver start .", ("tensor",), models=("lightgbm",)),
+    *_mlserver_batching("mlserver", ("tumor", "digit", "boosted")),
+    *_mlserver_batching("mlserver-lightgbm", ("lightgbm",)),
     Contestant(
         "KServe",
         "kserve",
@@ -103,8 +116,14 @@ CONTESTANTS = (
         ("tensor", "binary"),
     ),
     Contestant("BentoML", "bentoml", "bentoml serve bentoml_app:Pipelines --host 127.0.0.1 --port {port}"),
+    Contestant(
+        "BentoML, adaptive batching",
+        "bentoml",
+        "bentoml serve bentoml_app:Batching --host 127.0.0.1 --port {port}",
+        connections=CONNECTIONS[1:],
+        only_single_rows=True,
+    ),
     Contestant("FastAPI with numpy", "fastapi", UVICORN + "on_numpy", peer=False, models=("tumor",)),
-    EMPTY,
 )
 
 
@@ -129,9 +148,13 @@ def install(environments: set[str]) -> None:
 
 
 @dataclass(frozen=True)
-class Running:
-    process: subprocess.Popen[bytes]
+class Server:
     url: str
+
+
+@dataclass(frozen=True)
+class Running(Server):
+    process: subprocess.Popen[bytes]
 
     def mebibytes(self) -> float:
         """The proportional set size of the server and all its descendants, in which a shared page counts once."""
@@ -160,13 +183,13 @@ def started(
         process = subprocess.Popen(
             [*pin, str(WORK / contestant.environment / "bin" / program), *arguments],
             cwd=WORK / group,
-            env=os.environ | settings | changes,
+            env=os.environ | settings | contestant.settings | changes,
             stdout=log,
             stderr=log,
             start_new_session=True,
         )
     try:
-        yield Running(process, f"http://127.0.0.1:{port}")
+        yield Running(f"http://127.0.0.1:{port}", process)
     finally:
         process.terminate()
         with suppress(subprocess.TimeoutExpired):

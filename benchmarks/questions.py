@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import numpy as np
 from PIL import Image, ImageDraw
 
-from benchmarks.contestants import WORK, Running
+from benchmarks.contestants import WORK, Running, Server
 from benchmarks.models import rows_and_labels
 
 JSON_LENGTH = "Inference-Header-Content-Length"
@@ -56,7 +56,7 @@ def question(model: str, form: str, count: int, seed: int = 0) -> Question:
     body = json.dumps(content, separators=(",", ":")).encode()
     if tail:
         headers = {"Content-Type": "application/octet-stream", JSON_LENGTH: str(len(body))}
-    return Question(path, body + tail, headers, None if form == "empty" else expected)
+    return Question(path, body + tail, headers, expected)
 
 
 def photo(width: int, height: int) -> Question:
@@ -76,6 +76,8 @@ def table(count: int) -> Question:
 
 def _labels(content: bytes, json_length: int) -> list[Any]:
     reply, raw = json.loads(content[:json_length]), content[json_length:]
+    if isinstance(reply, list):  # BentoML's batching endpoints
+        return reply
     if "outputs" not in reply:
         return [a["prediction"] if isinstance(a, dict) else a for a in reply.get("predictions", [reply])]
     output = reply["outputs"][0]
@@ -93,7 +95,7 @@ def _labels(content: bytes, json_length: int) -> list[Any]:
     return labels
 
 
-def send(server: Running, asked: Question) -> tuple[http.client.HTTPResponse, bytes]:
+def send(server: Server, asked: Question) -> tuple[http.client.HTTPResponse, bytes]:
     connection = http.client.HTTPConnection(urlsplit(server.url).netloc, timeout=120)
     try:
         connection.request("POST" if asked.body else "GET", asked.path, asked.body, asked.headers)
@@ -103,7 +105,7 @@ def send(server: Running, asked: Question) -> tuple[http.client.HTTPResponse, by
         connection.close()
 
 
-def ask(server: Running, asked: Question) -> bytes:
+def ask(server: Server, asked: Question) -> bytes:
     """The reply's body, once its labels have been checked."""
     reply, content = send(server, asked)
     if reply.status != 200:

@@ -11,10 +11,10 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.contestants import EMPTY, GROUPS, WORK, Contestant, Running, own_core, started
+from benchmarks.contestants import GROUPS, OURS, WORK, Contestant, Server, own_core, started
 from benchmarks.questions import Question, ask, await_answer, question
 
-# By contestant, then by figure, such as "tumor single".
+# By contestant, then by figure, such as "tumor rate 16" or "tumor json".
 Results = dict[str, dict[str, float]]
 
 
@@ -28,7 +28,7 @@ LOADS = {"single": Load(rows=1, kinds=100, connections=16), "batch": Load(rows=1
 
 
 def wrk(
-    server: Running,
+    server: Server,
     questions: Sequence[Question],
     connections: int,
     seconds: int,
@@ -54,22 +54,22 @@ def wrk(
     return found["rate"], found["p99"]
 
 
-def _rates(
-    server: Running, contestant: Contestant, models: list[str], seconds: int
+def _single_rows(
+    server: Server, contestant: Contestant, model: str, seconds: int
 ) -> Iterator[tuple[str, float]]:
-    single, batch = LOADS["single"], LOADS["batch"]
-    for model in models:
-        questions = [question(model, contestant.forms[0], 1, seed) for seed in range(single.kinds)]
-        await_answer(server, questions[0])
-        rate, p99 = wrk(server, questions, single.connections, seconds)
-        yield f"{model} single", rate
-        yield f"{model} p99", p99
-    yield f"{models[0]} memory", server.mebibytes()
-    for model in models if contestant.name != EMPTY.name else ():
-        for form in contestant.forms:
-            questions = [question(model, form, batch.rows, seed) for seed in range(batch.kinds)]
-            rate, _ = wrk(server, questions, batch.connections, seconds)
-            yield f"{model} {'binary' if form == 'binary' else 'json'}", rate * batch.rows
+    questions = [question(model, contestant.forms[0], 1, seed) for seed in range(LOADS["single"].kinds)]
+    for count in contestant.connections:
+        rate, p99 = wrk(server, questions, count, seconds)
+        yield f"{model} rate {count}", rate
+        yield f"{model} p99 {count}", p99
+
+
+def _batches(server: Server, contestant: Contestant, model: str, seconds: int) -> Iterator[tuple[str, float]]:
+    batch = LOADS["batch"]
+    for form in contestant.forms:
+        questions = [question(model, form, batch.rows, seed) for seed in range(batch.kinds)]
+        rate, _ = wrk(server, questions, batch.connections, seconds)
+        yield f"{model} {'binary' if form == 'binary' else 'json'}", rate * batch.rows
 
 
 def _lap(contestant: Contestant, core: int, seconds: int) -> Iterator[tuple[str, float]]:
@@ -79,8 +79,25 @@ def _lap(contestant: Contestant, core: int, seconds: int) -> Iterator[tuple[str,
             began = time.perf_counter()
             with started(contestant, core, group) as server:
                 await_answer(server, first)
-                yield f"{models[0]} start", time.perf_counter() - began
-                yield from _rates(server, contestant, models, seconds)
+                start = time.perf_counter() - began
+                for model in models:
+                    await_answer(server, question(model, contestant.forms[0], 1))
+                    yield from _single_rows(server, contestant, model, seconds)
+                if not contestant.only_single_rows:
+                    yield f"{models[0]} start", start
+                    yield f"{models[0]} memory", server.mebibytes()
+                    for model in models:
+                        yield from _batches(server, contestant, model, seconds)
+
+
+def through_gateway(server: Server, rounds: int, seconds: int) -> dict[str, float]:
+    """The same loads on the shipped models of a Compose stack that is up already."""
+    figures: dict[str, list[float]] = defaultdict(list)
+    for model in GROUPS["shipped"] * rounds:
+        for measure in _single_rows, _batches:
+            for figure, value in measure(server, OURS, model, seconds):
+                figures[figure].append(value)
+    return {figure: median(values) for figure, values in figures.items()}
 
 
 def race(contestants: Sequence[Contestant], rounds: int, seconds: int) -> Results:

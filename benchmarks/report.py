@@ -5,7 +5,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from benchmarks.contestants import OURS, entered_for
+from benchmarks.contestants import CONNECTIONS, GROUPS, OURS, entered_for
 from benchmarks.race import Results
 
 TITLES = {
@@ -17,10 +17,9 @@ TITLES = {
 }
 # Each figure's heading, its format, and which value of it is best.
 COLUMNS = {
-    "single": ("Single rows/s", ",.0f", max),
-    "p99": ("p99, ms", ".1f", min),
-    "json": ("Batch rows/s, JSON", ",.0f", max),
-    "binary": ("Batch rows/s, binary", ",.0f", max),
+    **{f"rate {count}": (f"{count} connection{'s' * (count > 1)}", ",.0f", max) for count in CONNECTIONS},
+    "json": ("JSON batches", ",.0f", max),
+    "binary": ("Binary batches", ",.0f", max),
     "start": ("Start, s", ".2f", min),
     "memory": ("Memory, MiB", ".0f", min),
 }
@@ -38,29 +37,55 @@ def _ratio(results: Results, model: str, figure: str) -> float:
     return results[OURS.name][f"{model} {figure}"] / best(p[key] for p in peers for key in keys if key in p)
 
 
+def _cell(found: dict[str, float], model: str, figure: str) -> str:
+    if (value := found.get(f"{model} {figure}")) is None:
+        return ""
+    text = format(value, COLUMNS[figure][1])
+    if figure.startswith("rate"):
+        p99 = found[f"{model} {figure.replace('rate', 'p99')}"]
+        text += f" ({p99:.{1 if p99 < 10 else 0}f})"
+    return text
+
+
 def model_table(results: Results, model: str) -> list[list[str]]:
+    """Rows a second, with the p99 of single rows in brackets."""
     figures = [figure for figure in COLUMNS if f"{model} {figure}" in results[OURS.name]]
     rows = [[TITLES[model], *(COLUMNS[figure][0] for figure in figures)]]
     for name, found in results.items():
-        if f"{model} single" in found:
-            values = [(found.get(f"{model} {figure}"), COLUMNS[figure][1]) for figure in figures]
-            rows.append([name, *("" if value is None else format(value, spec) for value, spec in values)])
+        if f"{model} rate 16" in found:
+            rows.append([name, *(_cell(found, model, figure) for figure in figures)])
     ratios = [f"**{_ratio(results, model, figure):.2f}**" for figure in figures]
     return [*rows, ["**Paceptron over the best peer**", *ratios]]
 
 
+def gateway_table(found: dict[str, float]) -> list[list[str]]:
+    figures = [figure for figure in COLUMNS if f"tumor {figure}" in found]
+    return [
+        ["Through the gateway", *(COLUMNS[figure][0] for figure in figures)],
+        *(
+            [TITLES[model], *(_cell(found, model, figure) for figure in figures)]
+            for model in GROUPS["shipped"]
+        ),
+    ]
+
+
 def chart(results: Results, path: Path) -> None:
     panels = {
-        "tumor single": "Single tumour rows a second",
-        "boosted single": "Single rows a second, boosted trees",
+        "tumor rate 16": "Single tumour rows a second",
+        "boosted rate 16": "Single rows a second, boosted trees",
         "tumor start": "Seconds to the first answer",
         "tumor memory": "Memory, MiB",
     }
-    names = [OURS.name, *(contestant.name for contestant in entered_for(["tumor"]) if contestant.peer)]
+    names = [OURS.name, *(c.name for c in entered_for(["tumor"]) if c.peer and not c.only_single_rows)]
     colours = ["#2b6cb0" if name == OURS.name else "#7d8794" for name in names]
     figure = Figure(figsize=(12, 3.2), layout="constrained")
     for axes, (key, title) in zip(figure.subplots(1, 4, sharey=True), panels.items(), strict=True):
-        bars = axes.barh(names, [results[name][key] for name in names], color=colours)
+        # Each peer at its best, with adaptive batching or without.
+        values = [
+            max(results[name][key], results.get(f"{name}, adaptive batching", {}).get(key, 0))
+            for name in names
+        ]
+        bars = axes.barh(names, values, color=colours)
         axes.bar_label(bars, fmt="{:.2f}" if key == "tumor start" else "{:,.0f}", padding=3, fontsize=9)
         axes.set_title(title, fontsize=11, loc="left")
         axes.set(xticks=[], xmargin=0.25, ylim=(len(names) - 0.5, -0.5))

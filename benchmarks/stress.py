@@ -73,11 +73,14 @@ def _growth(server: Running) -> Iterator[list[str]]:
         file.write_bytes(table(10_000).body * copies)
         command = [COMMAND, "predict", "tumor", file, "-o", WORK / "answers.csv"]
         times.append(seconds(partial(subprocess.run, command, check=True, capture_output=True)))
-    file.unlink()
     yield [
         "100,000 and 1,000,000 rows offline",
         f"{times[0]:.1f} s and {times[1]:.1f} s: {times[1] / times[0]:.1f} times",
     ]
+    script = [COMMAND.with_name("python"), "offline.py", file, WORK / "answers.csv"]
+    usual = seconds(partial(subprocess.run, script, check=True, cwd=WORK / "shipped"))
+    file.unlink()
+    yield ["The same million with pandas and scikit-learn", f"{usual:.1f} s"]
 
 
 def stress() -> list[list[str]]:
