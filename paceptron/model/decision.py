@@ -5,7 +5,7 @@ Confidences come from temperature scaling (Guo et al., 2017), and sets from clas
 """
 
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Literal
 
@@ -16,6 +16,7 @@ from paceptron.arrays import MOST_GROUPED_ROWS, Floats, Indices, Mask
 from paceptron.model.schema import Label
 
 FEW_CLASSES = 10
+_BITS = 1 << np.arange(FEW_CLASSES)
 # A forest's probability of 0.3 comes back from its logarithm a few bits off, and must still reach a threshold of 0.3.
 AT_CUTOFF = 1e-10
 
@@ -25,8 +26,8 @@ Decisions = tuple[list[Label], list[float], list[tuple[Label, ...]]]
 
 def log_softmax(logits: Floats) -> Floats:
     """Log-probabilities from (n_rows, n_classes) logits."""
-    log_p: Floats = logits - logits.max(axis=1, keepdims=True)
-    log_p -= np.log(np.exp(log_p).sum(axis=1, keepdims=True))
+    log_p: Floats = logits - np.maximum.reduce(logits, axis=1, keepdims=True)
+    log_p -= np.log(np.add.reduce(np.exp(log_p), axis=1, keepdims=True))
     return log_p
 
 
@@ -39,10 +40,14 @@ def top_class(scores: Floats) -> Indices:
 def _sets(members: Mask, classes: tuple[Label, ...]) -> list[tuple[Label, ...]]:
     """The labels that each row's mask holds. With few classes, every possible set is made beforehand."""
     if len(classes) > FEW_CLASSES:
-        labels, ends = np.array(classes, object)[members.nonzero()[1]].tolist(), members.sum(axis=1).cumsum()
+        labels, ends = _labels(classes)[members.nonzero()[1]].tolist(), members.sum(axis=1).cumsum()
         return [tuple(labels[start:end]) for start, end in pairwise([0, *ends.tolist()])]
-    sets: list[tuple[Label, ...]] = _subsets(classes)[members.dot(1 << np.arange(len(classes)))].tolist()
+    sets: list[tuple[Label, ...]] = _subsets(classes).take(members.dot(_BITS[: len(classes)])).tolist()
     return sets
+
+
+def _labels(classes: tuple[Label, ...]) -> NDArray[np.object_]:
+    return np.fromiter(classes, object, len(classes))
 
 
 @lru_cache(256)
@@ -67,6 +72,14 @@ class Rule:
     # The least confidence of an automatic answer, if answers are marked for review. It is infinite if all are.
     automatic: Floats = field(default_factory=lambda: np.empty(0))
 
+    @cached_property
+    def _triggers(self) -> list[tuple[int, float]]:
+        return list(zip(self.favoured.tolist(), self.trigger.tolist(), strict=True))
+
+    @cached_property
+    def _cutoffs(self) -> list[tuple[int, float]]:
+        return list(zip(self.flagged.tolist(), self.cutoff.tolist(), strict=True))
+
     def logits(self, scores: Floats) -> Floats:
         """The scores without the column in which a scorer may give its own decision."""
         return scores[:, : len(self.thresholds)]
@@ -80,7 +93,7 @@ class Rule:
     def probabilities(self, log_p: Floats) -> Floats:
         """The probabilities that are served."""
         p: Floats = np.exp(log_p)
-        for flagged, cutoff in zip(self.flagged, self.cutoff, strict=True):
+        for flagged, cutoff in self._cutoffs:
             p[np.abs(p[:, flagged] - cutoff) < AT_CUTOFF, flagged] = cutoff
         return p
 
@@ -91,9 +104,9 @@ class Rule:
     def predicted(self, scores: Floats) -> Indices:
         """Each row's prediction, as an index into the classes."""
         predicted = self.unfavoured(scores)
-        for favoured, trigger in zip(self.favoured, self.trigger, strict=True):
+        for favoured, trigger in self._triggers:
             predicted[self.log_probabilities(scores)[:, favoured] >= trigger] = favoured
-        for flagged, cutoff in zip(self.flagged, self.cutoff, strict=True):
+        for flagged, cutoff in self._cutoffs:
             others = np.where(np.arange(len(self.thresholds)) == flagged, -np.inf, self.logits(scores))
             predicted = np.where(predicted == flagged, top_class(others), predicted)
             predicted[self.probabilities(self.log_probabilities(scores))[:, flagged] >= cutoff] = flagged
@@ -122,4 +135,4 @@ class Rule:
         log_p, predicted = self.log_probabilities(scores), self.predicted(scores)
         members = self.members(log_p, predicted)
         confidences = self.confidences(log_p, predicted)
-        return np.array(classes, object)[predicted].tolist(), confidences.tolist(), _sets(members, classes)
+        return _labels(classes).take(predicted).tolist(), confidences.tolist(), _sets(members, classes)

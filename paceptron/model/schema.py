@@ -329,6 +329,11 @@ class Schema:
         )
 
     @cached_property
+    def _common_range(self) -> tuple[float, float]:
+        """The values that every feature takes."""
+        return float(self._range[0].max()), float(self._range[1].min())
+
+    @cached_property
     def _nullable(self) -> Mask:
         return np.array([feature.nullable for feature in self.features])
 
@@ -359,7 +364,8 @@ class Schema:
             raise InvalidInput(f"Expected rows of {len(self.features)} features, got the shape {X.shape}.")
         if not len(X):
             raise InvalidInput("Expected at least one row, got none.")
-        low, high = self._range
-        allowed = (low <= X) & (high >= X)  # the quick test, which rows with no missing value pass
-        if np.count_nonzero(allowed) < X.size and not self.allows(X).all():
+        lowest, highest = self._common_range
+        if lowest <= X.min() and X.max() <= highest:  # the quick test, which a missing value fails
+            return
+        if not self.allows(X).all():
             raise InvalidInput.of(self.faults(X, first_row))

@@ -4,6 +4,7 @@ A hand-over to a thread costs more than a single row does, so cheap predictions 
 """
 
 import re
+from functools import lru_cache
 from urllib.parse import parse_qsl
 from wsgiref.types import WSGIEnvironment
 
@@ -38,6 +39,18 @@ _OTHERS_OF_OURS = re.compile(
 )
 
 
+@lru_cache(256)
+def _plainly_asked(path: str, query_string: str, content_type: str) -> tuple[str, str | None, bool] | None:
+    """The model, the version and the wish for probabilities of a JSON prediction that may join a group.
+
+    Explanations are left alone, since their last digits depend on the rows that come with them.
+    """
+    (prefix, _, name), query = path.rpartition("/"), dict(parse_qsl(query_string))
+    if prefix != "/predict" or query.keys() & {"explain", "id"} or not is_json_body(content_type, b""):
+        return None
+    return name, query.get("version"), query.get("probabilities") in YES
+
+
 class Placer:
     """Chooses the executor for a request, before Flask sees it."""
 
@@ -59,19 +72,14 @@ class Placer:
         return Executor.LOOP
 
     def for_a_group(self, environ: WSGIEnvironment) -> tuple[Executor, int] | None:
-        """Where single rows like this one are answered together, and how many at most.
-
-        Explanations are left alone, since their last digits depend on the rows that come with them.
-        """
-        prefix, _, name = environ["PATH_INFO"].rpartition("/")
-        query = dict(parse_qsl(environ["QUERY_STRING"])) if environ["QUERY_STRING"] else {}
-        model = self._registry.at_hand(name, query.get("version")) if prefix == "/predict" else None
-        is_plain = "HTTP_CONTENT_ENCODING" not in environ and is_json_body(
-            environ.get("CONTENT_TYPE", ""), b""
-        )
-        if model is None or not is_plain or query.keys() & {"explain", "id"}:
+        """Where single rows like this one are answered together, and how many at most."""
+        asked = _plainly_asked(environ["PATH_INFO"], environ["QUERY_STRING"], environ.get("CONTENT_TYPE", ""))
+        if asked is None or "HTTP_CONTENT_ENCODING" in environ:
             return None
-        rows = most_light_rows(model, query.get("probabilities") in YES, False)
+        name, version, probabilities = asked
+        if (model := self._registry.at_hand(name, version)) is None:
+            return None
+        rows = most_light_rows(model, probabilities, False)
         if model.runtime == "python":
             environ[PYTHON_MODEL] = name
             return Executor.PYTHON, int(min(max(1, PYTHON_TURNS * rows), MOST_GROUPED_ROWS))

@@ -90,7 +90,7 @@ def group_reply(
         for place, record in zip(rows, answers.records(), strict=True):
             parts[place] = orjson.dumps(head | record)
         break
-    return Whole(parts, headers={"Content-Type": "application/json", "Content-Length": "0"})
+    return Whole(parts, content_type="application/json")
 
 
 FEW_ROWS = 32  # fewer are encoded sooner by way of their records

@@ -109,7 +109,7 @@ class Admission:
         environ: WSGIEnvironment,
         done: Callable[[Result | None], None],
     ) -> None:
-        """Run a job that is placed already. `done` gets its result on the event loop, or None if it fails."""
+        """Run a job whose turn has come. `done` gets its result on the event loop, or None if it fails."""
 
         def attempt() -> Result | None:
             with suppress(Exception):
@@ -117,7 +117,7 @@ class Admission:
             return None
 
         if executor is Executor.LOOP:
-            self.turns.add(lambda: done(attempt()))
+            done(attempt())
         else:
             self.threads_for(executor, environ).run(attempt).add_done_callback(
                 lambda ended: done(ended.result())

@@ -92,18 +92,18 @@ class Gathering(asyncio.Transport):
 
     def write(self, data: bytes | bytearray | memoryview) -> None:
         if not self._gathered:
-            self._loop.call_soon(self._flush)
+            self._loop.call_soon(self.flush)
         self._gathered += data
         if len(self._gathered) >= GATHERED_BYTES:
-            self._flush()
+            self.flush()
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
         data, self._gathered = self._gathered, b""
         if data and not self._transport.is_closing():
             self._transport.write(data)
 
     def close(self) -> None:
-        self._flush()
+        self.flush()
         self._transport.close()
 
     def abort(self) -> None:
@@ -198,6 +198,7 @@ class Connection(HttpToolsProtocol):
 
     def on_response_complete(self) -> None:
         self._unanswered.popleft().body = bytearray()  # or an idle connection keeps a body that was refused
+        cast(Gathering, self.transport).flush()
         super().on_response_complete()
         if self.transport.is_closing():
             self._close()

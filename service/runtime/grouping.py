@@ -101,8 +101,9 @@ class Passes:
         ids = metrics.account(
             self._counts, requests, passed[log.LINE], route, reply.status, passed.get(log.LANE)
         )
-        at = [name for name, _ in reply.headers].index(b"Content-Length")
-        before, after = reply.headers[:at], reply.headers[at + 1 :]
+        shared = [header for header in reply.headers if header[0] != b"Content-Length"]
+        at = [name for name, _ in shared].index(b"Content-Type") + 1
+        before, after = shared[:at], shared[at:]
         return [
             Reply(
                 reply.status,
@@ -152,10 +153,19 @@ class Groups:
             self._open[key], outcome = group, asyncio.get_running_loop().create_future()
             group.members.append((environ, body, outcome))
         if is_new:
-            self._admission.submit(
-                partial(self._answer, group), group.executor, environ, partial(_settle, group)
-            )
+            self._admission.turns.add(partial(self._submit, group, 1))
         return outcome
+
+    def _submit(self, group: _Group, seen: int) -> None:
+        """Answer a group, unless it has grown since it had `seen` members. More may then be on their way in."""
+        if seen < len(group.members) < group.most:
+            again = partial(self._submit, group, len(group.members))
+            asyncio.get_running_loop().call_soon(self._admission.turns.add, again)
+        else:
+            first = group.members[0][0]
+            self._admission.submit(
+                partial(self._answer, group), group.executor, first, partial(_settle, group)
+            )
 
     def _answer(self, group: _Group) -> list[Reply | None]:
         with self._closing:
