@@ -1,9 +1,11 @@
 """A gunicorn worker that runs uvicorn."""
 
+import asyncio
 import gc
 import os
 import signal
 import sys
+from types import FrameType
 
 import uvicorn
 from gunicorn.workers import base
@@ -35,6 +37,13 @@ class Worker(base.Worker):  # type: ignore[misc]
             log_level="error",  # a client's mistake must not write to a stream that may block
         )
         uvicorn.Server(config).run(self.sockets)
+
+    def handle_quit(self, sig: int, frame: FrameType | None) -> None:
+        """Exit between two callbacks. Within a request, uvicorn would take the exit for that request's failure."""
+        try:
+            asyncio.get_running_loop().call_soon_threadsafe(super().handle_quit, sig, frame)
+        except RuntimeError:  # no loop is running
+            super().handle_quit(sig, frame)
 
     async def _heartbeat(self) -> None:
         self.notify()
