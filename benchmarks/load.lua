@@ -9,6 +9,11 @@ local function read(path)
   return content
 end
 
+-- A Python model's last digits may depend on the rows that are answered with it.
+local function shortened(reply)
+  return (reply:gsub("(%.%d%d%d%d%d%d)%d+", "%1"))
+end
+
 function setup(thread)
   table.insert(threads, thread)
 end
@@ -16,7 +21,8 @@ end
 function init(args)
   for n = 1, tonumber(args[2]) do
     requests[n] = read(args[1] .. "/" .. n .. ".request")
-    expected[read(args[1] .. "/" .. n .. ".reply")] = true
+    local reply = read(args[1] .. "/" .. n .. ".reply")
+    expected[reply], expected[shortened(reply)] = true, true
   end
 end
 
@@ -26,7 +32,7 @@ function request()
 end
 
 function response(status, headers, body)
-  if status ~= 200 or not expected[body] then wrong = wrong + 1 end
+  if status ~= 200 or not (expected[body] or expected[shortened(body)]) then wrong = wrong + 1 end
 end
 
 function done(summary, latency)
