@@ -29,9 +29,9 @@ def recording(stack, checkout, images):
     hook = None
     try:
         own.up("gateway")
-        network = f"--network={own.name}_default", "--network-alias=hook"
+        options = f"--network={own.name}_default", "--network-alias=hook", "--no-healthcheck"
         hook = docker(
-            "run", "--detach", *network, "--entrypoint=python", f"{images['IMAGE']}:local", "-c", HOOK
+            "run", "--detach", *options, "--entrypoint=python", f"{images['IMAGE']}:local", "-c", HOOK
         )
         yield own, hook
     finally:
