@@ -49,6 +49,10 @@ class TrafficMixes:
         if not model.rule.has_review:  # This count also has the traffic from before there were days.
             self.whole[::2] = drift.answers[:-2]
 
+    def is_too_little_for(self, labelled: Indices) -> bool:
+        """Whether traffic is a few trial requests, which so many labelled cases cannot have been picked from."""
+        return bool(self.whole.sum() < min(LEAST_TRAFFIC, labelled.sum()))
+
     def refute(self, labelled: Indices, strata: Mask, days: tuple[int, ...] = ()) -> bool:
         """Whether the labelled mix, within these strata, is plainly unlike every part of the traffic."""
         parts = [self._mixes.cumsum(axis=0), self._mixes[::-1].cumsum(axis=0)]
@@ -78,8 +82,11 @@ def assess(
         strata = strata_of(tested[0].promise, n_classes, model.rule.has_review)
         if strata.sum() == 1:
             return None
-        if some.records["by_answer"].any() and (tested[0].promise.is_of_all_rows or not traffic.whole.any()):
+        no_traffic = traffic.is_too_little_for(cases.counts)
+        if some.records["by_answer"].any() and (tested[0].promise.is_of_all_rows or no_traffic):
             return DECLARED
+        if no_traffic:
+            return None
         days = some.records["day"][some.records["is_dated"]].tolist()
         samples: list[tuple[Indices, tuple[int, ...]]] = [
             (mix_of(some.records, some.counts, n_classes), (min(days), max(days)) if days else ())

@@ -152,6 +152,14 @@ def test_one_case_of_a_group_counts_whatever_the_order_and_the_export_can_train(
     assert (report.group, report.time, report.guarantee.caveats) == ("customer", "at", [])
 
 
+def test_a_few_trial_requests_do_not_make_labels_look_selective(client):
+    rows = rare(1, 3000)
+    asked(client, rows[rows.y == "yes"][:30])
+    post_table(client, rare(2, 1000))
+    found = status(client)
+    assert (found["traffic"]["rows"], found["feedback"]["untested"]) == (30, [])
+
+
 def test_the_gate_ignores_cases_from_before_a_reset(client, store, command):
     post_table(client, rare(1, 3000))
     paceptron.certify("clouds", rare(2, 2000), "y", models=store, threshold="yes=0.2", stage=True)
