@@ -151,7 +151,7 @@ def rows_and_labels(model: str) -> tuple[Any, Any]:
     else:
         X = load_digits().data.astype(int) if model == "digit" else load_breast_cancer().data
     if model == "slow":
-        return X, slowly(_table(X)).to_numpy()
+        return X, slowly(_table(X)).to_numpy().astype(str)  # A function takes its classes from the table.
     labels = joblib.load(_home(model) / "model.joblib").predict(_table(X) if model == "python" else X)
     if model == "boosted":
         # The graph works in 32 bits, so a row at a tree's threshold can go the other way. Those are left out.
