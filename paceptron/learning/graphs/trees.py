@@ -34,6 +34,19 @@ class Tree:
     # first and up to the second, or above the third and up to the fourth, and so on.
     cuts: Mapping[int, Floats] = field(default_factory=dict)
 
+    @classmethod
+    def of_sklearn(cls, tree: Any, weights: Floats | float = 1.0) -> "Tree":
+        """A scikit-learn estimator's `tree_`, with its leaves' values multiplied by `weights`."""
+        return cls(
+            tree.feature,
+            tree.threshold,
+            tree.children_left,
+            tree.children_right,
+            tree.missing_go_to_left,
+            tree.children_left < 0,
+            tree.value[:, 0] * weights,
+        )
+
 
 def cuts_around(codes: ArrayLike) -> Floats:
     """The cuts that send a value left if it is one of these codes once it is rounded down.
@@ -52,19 +65,7 @@ def codes_in(bitset: NDArray[Any]) -> Indices:
 
 def forest_probabilities(graph: Builder, rows: str, forest: Any) -> str:
     """`predict_proba` of a decision tree, a random forest or extra trees."""
-    members = [member.tree_ for member in getattr(forest, "estimators_", [forest])]
-    trees = [
-        Tree(
-            tree.feature,
-            tree.threshold,
-            tree.children_left,
-            tree.children_right,
-            tree.missing_go_to_left,
-            tree.children_left < 0,
-            tree.value[:, 0],
-        )
-        for tree in members
-    ]
+    trees = [Tree.of_sklearn(member.tree_) for member in getattr(forest, "estimators_", [forest])]
     rounded = graph.cast(graph.cast(rows, FLOAT), DOUBLE)  # as these estimators round their input
     return graph.op("Div", sum_of(graph, rounded, trees), float(len(trees)))
 

@@ -77,17 +77,9 @@ def gradient_boosting(graph: Builder, model: Any, columns: Sequence[Column]) -> 
         raise NotImplementedError("it starts from the answers of another estimator")
     outputs = np.eye(model.estimators_.shape[1]) * model.learning_rate
     members = [
-        trees.Tree(
-            tree.feature,
-            tree.threshold,
-            tree.children_left,
-            tree.children_right,
-            tree.missing_go_to_left,
-            tree.children_left < 0,
-            tree.value[:, 0] * output,
-        )
+        trees.Tree.of_sklearn(member.tree_, output)
         for stage in model.estimators_
-        for tree, output in zip((member.tree_ for member in stage), outputs, strict=True)
+        for member, output in zip(stage, outputs, strict=True)
     ]
     rounded = graph.cast(graph.cast(joined(graph, columns), FLOAT), DOUBLE)  # as it rounds its input
     start = model._raw_predict_init(np.zeros((1, len(columns))))
