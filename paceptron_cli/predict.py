@@ -1,6 +1,7 @@
 """Score tables or pictures without a server, and write the answers as CSV."""
 
 import argparse
+import os
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -29,6 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    # Reading takes most of the time, and meanwhile the other threads would spin. numpy reads this as it is imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from paceptron.errors import PaceptronError
     from paceptron.store import Store
     from paceptron.writing import csv_lines
