@@ -6,10 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from paceptron.defaults import DEFAULT_DELTA, DEFAULT_EPSILON
+
 if TYPE_CHECKING:
     from paceptron.readers.files import ReadOptions
 
-DEFAULT_PROBABILITY = 0.05
 READING = ("encoding", "sheet", "decimal")
 PROMISES = ("threshold", "recall", "max_error", "epsilon", "delta")
 # Matches an option in backticks. It matches a user's quoted text too, so that whatever that holds stays as it is.
@@ -167,7 +168,7 @@ def add_epsilon(parser: argparse.ArgumentParser, meaning: str) -> None:
     parser.add_argument(
         "--epsilon",
         type=probability,
-        default=DEFAULT_PROBABILITY,
+        default=DEFAULT_EPSILON,
         metavar="E",
         help=f"{meaning} (default: %(default)s)",
     )
@@ -175,4 +176,4 @@ def add_epsilon(parser: argparse.ArgumentParser, meaning: str) -> None:
 
 def add_delta(parser: argparse.ArgumentParser) -> None:
     meaning = "the chance that a bound fails (default: %(default)s)"
-    parser.add_argument("--delta", type=probability, default=DEFAULT_PROBABILITY, metavar="D", help=meaning)
+    parser.add_argument("--delta", type=probability, default=DEFAULT_DELTA, metavar="D", help=meaning)

@@ -7,8 +7,9 @@ import argparse
 import sys
 from functools import partial
 
+from paceptron.defaults import SHIPPED
 from paceptron_cli.arguments import add_table, whole_number
-from paceptron_cli.sources import SHIPPED, source
+from paceptron_cli.sources import source
 from paceptron_cli.summary import aligned
 
 EXAMPLE = "paceptron compare --data customers.csv --target churned"

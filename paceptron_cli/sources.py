@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from paceptron.learning.recipe import Recipe
     from paceptron.model.rows import Dataset
 
-SHIPPED = ("digit", "tumor")
 TABLE_OPTIONS = (
     "ignore",
     "categorical",

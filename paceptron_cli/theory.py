@@ -8,16 +8,16 @@ import json
 from pathlib import Path
 from typing import Any
 
+from paceptron.defaults import DEFAULT_DELTA, DEFAULT_EPSILON, SHIPPED
 from paceptron.errors import SettingError
 from paceptron_cli.arguments import (
-    DEFAULT_PROBABILITY,
     add_delta,
     add_epsilon,
     add_table,
     whole_number,
     with_flags,
 )
-from paceptron_cli.sources import SHIPPED, source, table_flags
+from paceptron_cli.sources import source, table_flags
 from paceptron_cli.summary import aligned
 
 EXAMPLE = "paceptron theory digit --plot digit.png"
@@ -67,7 +67,7 @@ def _stored(args: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
         raise SettingError(
             f"{args.name} was imported, so it has no stored theory. Add --data FILE --target COLUMN."
         )
-    if args.plot or args.max_updates or {args.epsilon, args.delta} != {DEFAULT_PROBABILITY}:
+    if args.plot or args.max_updates or (args.epsilon, args.delta) != (DEFAULT_EPSILON, DEFAULT_DELTA):
         raise SettingError("That option needs the rows. Add --data FILE --target COLUMN.")
     return figures, [
         "These are the stored figures, for the training rows. For all rows, add --data and --target."

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from paceptron.defaults import SHIPPED
 from paceptron.errors import SettingError
 from paceptron_cli.arguments import (
     PROMISES,
@@ -22,7 +23,7 @@ from paceptron_cli.arguments import (
     probability,
     whole_number,
 )
-from paceptron_cli.sources import SHIPPED, source
+from paceptron_cli.sources import source
 from paceptron_cli.summary import print_assumptions, print_release
 
 if TYPE_CHECKING:

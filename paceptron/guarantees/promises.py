@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from paceptron.defaults import DEFAULT_DELTA, DEFAULT_EPSILON
 from paceptron.errors import SettingError, listed, quoted
 from paceptron.model.report import Guarantee
 from paceptron.model.schema import Label, Schema
 from paceptron.readers.labels import parse_meanings
 
-DEFAULT_DELTA = 0.05
 # A number by class: {"fraud": 0.9}, or as on the command line, "fraud=0.9".
 ByClass = Mapping[Label, float] | Sequence[str] | str | None
 RecallOption = ByClass
@@ -30,8 +30,8 @@ class Cutoff:
 
 @dataclass(frozen=True)
 class Promises:
-    epsilon: float = 0.05
-    delta: float = 0.05
+    epsilon: float = DEFAULT_EPSILON
+    delta: float = DEFAULT_DELTA
     recall: Recall | None = None
     threshold: Cutoff | None = None
     max_error: float | None = None
@@ -52,8 +52,8 @@ class Promises:
         cls,
         schema: Schema,
         *,
-        epsilon: float = 0.05,
-        delta: float = 0.05,
+        epsilon: float = DEFAULT_EPSILON,
+        delta: float = DEFAULT_DELTA,
         recall: ByClass = None,
         threshold: ByClass = None,
         max_error: float | None = None,

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from paceptron.defaults import DEFAULT_DELTA, DEFAULT_EPSILON
 from paceptron.errors import InvalidInput
 from paceptron.guarantees.certify import HeldOut
 from paceptron.guarantees.certify import certify as certificate_for
@@ -38,8 +39,8 @@ def recertify(
     threshold: ByClass = None,
     recall: ByClass = None,
     max_error: float | None = None,
-    epsilon: float = 0.05,
-    delta: float = 0.05,
+    epsilon: float = DEFAULT_EPSILON,
+    delta: float = DEFAULT_DELTA,
     **reading: Any,
 ) -> Release:
     source = Store.for_writing(models)

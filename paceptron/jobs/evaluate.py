@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+from paceptron.defaults import DEFAULT_DELTA
 from paceptron.errors import Refuted, SettingError, quoted
 from paceptron.guarantees.evaluation import measure
 from paceptron.guarantees.independence import FreshRows, fresh_rows
-from paceptron.guarantees.promises import DEFAULT_DELTA, check_probability
+from paceptron.guarantees.promises import check_probability
 from paceptron.model import Model
 from paceptron.model.schema import Schema
 from paceptron.readers.files import ReadOptions

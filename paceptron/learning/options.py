@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from paceptron.defaults import DEFAULT_DELTA, DEFAULT_EPSILON
 from paceptron.errors import SettingError, quoted
 from paceptron.guarantees.promises import Cutoff, Promises, Recall, check_probability
 from paceptron.model import Model
@@ -14,8 +15,8 @@ from paceptron.model import Model
 class Options:
     seed: int = 0
     classic: bool = False  # scikit-learn's plain Perceptron, whatever the recipe
-    epsilon: float = 0.05
-    delta: float = 0.05
+    epsilon: float = DEFAULT_EPSILON
+    delta: float = DEFAULT_DELTA
     trees: bool = False  # whether a candidate may have trees in it
     recall: Recall | None = None
     held_out: float | None = None  # None is the share that the promises need

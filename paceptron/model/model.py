@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from paceptron.arrays import Floats, Indices, Mask
+from paceptron.defaults import SHIPPED
 from paceptron.model.answers import Answers, Envelope, by_class, warnings_by_row
 from paceptron.model.decision import Rule
 from paceptron.model.fitted import FittedRows, Ids, Overlap
@@ -22,7 +23,6 @@ from paceptron.scorers.python import Python, with_texts
 
 # An explanation holds each number as a Python object under its name, which takes far more memory.
 EXPLAINED_BLOCK_CELLS = 2**15
-SHIPPED = ("digit", "tumor")
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,11 +8,12 @@ from marshmallow import fields, validate
 from werkzeug.exceptions import Forbidden
 from werkzeug.routing import BaseConverter
 
+from paceptron.defaults import DEFAULT_DELTA
 from paceptron.errors import InvalidInput, quoted
 from paceptron.guarantees.evaluation import measure
 from paceptron.guarantees.findings import Findings
 from paceptron.guarantees.independence import fresh_rows
-from paceptron.guarantees.promises import DEFAULT_DELTA, check_probability
+from paceptron.guarantees.promises import check_probability
 from paceptron.limits import Limits
 from paceptron.model import Model
 from paceptron.model.report import about
