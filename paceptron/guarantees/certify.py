@@ -46,7 +46,7 @@ from paceptron.model.schema import Label
 ROUNDING = 1e-4
 CHOSEN = (
     "The threshold or limit was chosen without these held-out rows, or is a line of their table of trade-offs. "
-    "Picking a line is allowed for only while the version that showed that table is live or the candidate."
+    "The bounds allow for such a choice only if the version that showed the table was still live or the candidate."
 )
 
 

@@ -41,7 +41,9 @@ class Decided:
         self.predicted = rule.predicted(held_out.scores)
         self.wrong: Mask = self.predicted != held_out.y
         self.counted = [sample.worst_case(self.wrong) for sample in held_out.samples]
-        self.deciding = len(rule.favoured)  # the rows that set the rule: a trigger is one row's score
+        # How many of these rows set the rule, 0 or 1: a promised recall's threshold is one row's score. The bounds
+        # must hold whichever row that was, so they divide delta by the number of rows to this power.
+        self.deciding = len(rule.favoured)
 
     @cached_property
     def confidences(self) -> Floats:

@@ -126,7 +126,7 @@ class Promise:
     @property
     def is_of_all_rows(self) -> bool:
         """Whether its rows may have got any answer, so that only a random sample of traffic can test it."""
-        return self.kind in ("risk", "set", "recall")
+        return self.kind not in ("precision", "automatic")
 
     def concerns(self, outcomes: Outcomes) -> Mask:
         concerned = np.ones(len(outcomes), bool) if self.review is None else outcomes["review"] == self.review

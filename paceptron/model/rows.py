@@ -66,7 +66,8 @@ class Input(ABC):
 
     is_batch = True
     is_picture = False
-    ids_only_count = False  # as those of the index that pandas writes do, which name no case
+    # Whether its ids are only row numbers, such as the index that pandas writes. Those identify no case.
+    ids_only_count = False
     index: Any = None  # the index of the DataFrame that the rows came in
     row_count: int | None = None  # where it is known before the rows are read
 

@@ -125,7 +125,7 @@ def _counts(promise: Promise, cases: Counted) -> tuple[int, int, int]:
 
 def _weighted_limits(model: Model, promise: Promise, own: Counted, traffic: TrafficMixes) -> list[float]:
     """Limits on an error rate from a sample that the answers chose. Nothing is claimed of a true class's rows."""
-    if promise.kind in ("set", "recall"):
+    if promise.is_of_all_rows and promise.kind != "risk":
         return [0.0, 1.0]
     n_classes, errors = len(model.schema.classes), wrong(own.records)
     sure = own.counts * (errors | (own.records["use"] != DOUBTFUL))

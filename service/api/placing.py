@@ -31,8 +31,10 @@ EXECUTORS = {
     **dict.fromkeys(["feedback", "predictions", "monitor", "evaluate"], Executor.DATABASE),
     **dict.fromkeys([*PAGES, "model-info", "openapi.json", "metrics"], Executor.DESCRIBING),
 }
-_OF_A_MODEL = re.compile(r"/predict/([^/]+)|/v2/models/([^/]+)(?:/versions/([^/]+))?(/infer|/config|/ready)?")
-_OTHERS_OF_OURS = re.compile(
+_MODEL_ROUTES = re.compile(
+    r"/predict/([^/]+)|/v2/models/([^/]+)(?:/versions/([^/]+))?(/infer|/config|/ready)?"
+)
+_OTHER_BUILT_IN_ROUTES = re.compile(
     r"/(?:v2/)?health/(?:live|ready)|/v2/?|/v2/repository/index|/(?:docs|openapi.json|metrics|model-info)?"
     r"|/(?:monitor|evaluate|model-info)/[^/]+|/(?:feedback|predictions|static)/.+",
     re.DOTALL,
@@ -59,9 +61,9 @@ class Placer:
 
     def __call__(self, environ: WSGIEnvironment, body: bytes) -> Executor:
         path: str = environ["PATH_INFO"]
-        if route := _OF_A_MODEL.fullmatch(path):
+        if route := _MODEL_ROUTES.fullmatch(path):
             executor = self._for_a_model(environ, body, *route.groups())
-        elif _OTHERS_OF_OURS.fullmatch(path):
+        elif _OTHER_BUILT_IN_ROUTES.fullmatch(path):
             needs_store = path == "/v2/repository/index" and self._registry.is_stale
             executor = EXECUTORS.get(path.split("/")[1], Executor.LOADING if needs_store else Executor.LOOP)
         else:
