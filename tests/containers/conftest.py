@@ -75,3 +75,28 @@ def training_build(stack):
     """In the background, so that a test that mostly waits can ask for it early."""
     with ThreadPoolExecutor(1) as pool:
         yield pool.submit(stack.compose, "build", "train")
+
+
+@pytest.fixture(scope="session")
+def python_stack(checkout, images, model_requirements):
+    """A second stack, not yet built or started, whose images have a Python model's requirements."""
+    return Stack(
+        checkout,
+        **images,
+        TAG="python",
+        MODEL_REQUIREMENTS=model_requirements,
+        REPLICAS="1",
+        PACEPTRON_WORKERS="1",
+    )
+
+
+@pytest.fixture(scope="session")
+def python_build(python_stack, training_build):
+    """Also in the background. It comes after the default images' build, whose layers it shares."""
+
+    def build():
+        training_build.result()
+        python_stack.compose("build", "api", "train")
+
+    with ThreadPoolExecutor(1) as pool:
+        yield pool.submit(build)

@@ -10,7 +10,7 @@ from tests.containers.commands import docker, wait_until
 from tests.containers.load import steady_load
 from tests.containers.stack import gateway_lines, inspect
 
-pytestmark = [pytest.mark.containers, pytest.mark.usefixtures("training_build")]
+pytestmark = [pytest.mark.containers, pytest.mark.usefixtures("training_build", "python_build")]
 
 
 @contextmanager

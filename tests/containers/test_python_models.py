@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from tests.containers.commands import wait_until
-from tests.containers.stack import Stack
 from tests.containers.test_models import customers
 
 pytestmark = pytest.mark.containers
@@ -38,22 +37,10 @@ print(pipeline.predict_proba(pd.DataFrame({ROWS}))[:, 1].tolist())
 
 
 @pytest.fixture(scope="module")
-def own(checkout, images, model_requirements, training_build):
-    """A second stack. Its build comes after the default images', whose layers it shares."""
-    training_build.result()
-    own = Stack(
-        checkout,
-        **images,
-        TAG="python",
-        MODEL_REQUIREMENTS=model_requirements,
-        REPLICAS="1",
-        PACEPTRON_WORKERS="1",
-    )
-    try:
-        own.compose("build", "api", "train")
-        yield own
-    finally:
-        own.down()
+def own(python_stack, python_build):
+    python_build.result()
+    yield python_stack
+    python_stack.down()
 
 
 @pytest.fixture(scope="module")
