@@ -72,7 +72,7 @@ def gateway_table(found: dict[str, float]) -> list[list[str]]:
 def chart(results: Results, path: Path) -> None:
     panels = {
         "tumor rate 16": "Single tumour rows a second",
-        "boosted rate 16": "Single rows a second, boosted trees",
+        "boosted rate 16": "The same for boosted trees",
         "tumor start": "Seconds to the first answer",
         "tumor memory": "Memory, MiB",
     }
