@@ -24,8 +24,8 @@ parser.add_argument(
     help="default: all but gateway, record and soak",
 )
 parser.add_argument("--models", nargs="+", choices=RACED, default=RACED, help="of the race (default: all)")
-parser.add_argument("--rounds", type=int, default=3, help="of race, gateway and slow (default: 3)")
-parser.add_argument("--seconds", type=int, default=2, help="of each load in those (default: 2)")
+parser.add_argument("--rounds", type=int, default=3, help="of race, gateway, slow and overload (default: 3)")
+parser.add_argument("--seconds", type=int, default=2, help="of each load in the first three (default: 2)")
 parser.add_argument("--minutes", type=int, default=10, help="of the soak (default: 10)")
 parser.add_argument("--port", type=int, default=8000, help="of the running gateway (default: 8000)")
 args = parser.parse_args()
@@ -59,7 +59,7 @@ if "slow" in parts:
 if "monitoring" in parts:
     show(monitoring())
 if "overload" in parts:
-    show(overload())
+    show(overload(args.rounds))
 if "stress" in parts:
     show(stress())
 if "record" in parts:

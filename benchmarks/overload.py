@@ -7,9 +7,9 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from statistics import mean, median
+from typing import NamedTuple
 from urllib.parse import urlsplit
-
-import numpy as np
 
 from benchmarks.contestants import OURS, Running, own_core, started
 from benchmarks.questions import PROBE, Question, ask, await_answer, question, table
@@ -74,24 +74,42 @@ def _watch(server: Running) -> tuple[list[float], list[float]]:
     return probes, memory
 
 
-def _case(core: int, asked: Question) -> list[str]:
+class Round(NamedTuple):
+    statuses: Counter[int | None]
+    share_of_peak: float
+    probes: list[float]
+    memory: list[float]
+
+
+def _round(core: int, asked: Question) -> Round:
+    """One flood of a fresh server. The machine's speed wanders, so the peak is taken both before and after."""
     with started(OURS, core) as server, ThreadPoolExecutor(1) as watcher:
         await_answer(server, asked)
-        peak, _ = wrk(server, [asked], 4, 4)
+        before, _ = wrk(server, [asked], 4, 4)
         flood, watching = Flood(server, asked), watcher.submit(_watch, server)
-        asyncio.run(flood.run(TIMES_CAPACITY * peak))
+        asyncio.run(flood.run(TIMES_CAPACITY * before))
         probes, memory = watching.result()
-    answered, refused = flood.statuses[200], flood.statuses[503]
-    half = len(memory) // 2
+        after, _ = wrk(server, [asked], 4, 4)
+    return Round(flood.statuses, flood.answered_in_time / SECONDS / mean([before, after]), probes, memory)
+
+
+def _case(core: int, asked: Question, count: int) -> list[str]:
+    rounds = [_round(core, asked) for _ in range(count)]
+    statuses = sum((each.statuses for each in rounds), Counter[int | None]())
+    shares = [each.share_of_peak for each in rounds]
+    probes = [probe for each in rounds for probe in each.probes]
+    early = max(max(each.memory[: len(each.memory) // 2]) for each in rounds)
+    late = max(max(each.memory[len(each.memory) // 2 :]) for each in rounds)
+    answered, refused = statuses[200], statuses[503]
     return [
-        f"{answered:,} / {refused:,} / {flood.statuses.total() - answered - refused:,}",
-        f"{flood.answered_in_time / SECONDS / peak:.0%}",
-        f"{np.median(probes):.0f} / {max(probes):.0f}",
-        f"{max(memory[:half]):.0f} / {max(memory[half:]):.0f}",
+        f"{answered:,} / {refused:,} / {statuses.total() - answered - refused:,}",
+        f"{median(shares):.0%} ({min(shares):.0%} to {max(shares):.0%})",
+        f"{median(probes):.0f} / {max(probes):.0f}",
+        f"{early:.0f} / {late:.0f}",
     ]
 
 
-def overload() -> list[list[str]]:
+def overload(rounds: int) -> list[list[str]]:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     cases = {
@@ -107,4 +125,4 @@ def overload() -> list[list[str]]:
         "Memory, first / second half, MiB",
     ]
     with own_core() as core:
-        return [heading, *([name, *_case(core, asked)] for name, asked in cases.items())]
+        return [heading, *([name, *_case(core, asked, rounds)] for name, asked in cases.items())]
