@@ -87,8 +87,8 @@ def test_a_picked_line_is_promised_as_the_table_showed_it():
 
 
 def test_the_search_for_a_confidence_stops_at_its_first_failure():
-    confidences = np.repeat([0.99, 0.9, 0.8, 0.7], [500, 500, 100, 5000])
-    wrong = np.isin(np.arange(len(confidences)), np.arange(1000, 1100))  # the last rows would dilute these
+    confidences = np.repeat([0.99, 0.9, 0.8, 0.7, 0.6], [500, 500, 100, 1700, 9200])
+    wrong = (confidences == 0.8) | (confidences == 0.6)  # the rows at 0.7 would dilute the first of these
     least = Ladder.of(confidences, wrong, [np.arange(len(wrong))]).least_confidence(0.05, 0.05)
     assert least == CONFIDENCES[CONFIDENCES > 0.8].min()
 
