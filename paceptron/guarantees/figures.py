@@ -6,7 +6,7 @@ from paceptron.arrays import Floats, Indices, Mask
 from paceptron.errors import quoted
 from paceptron.model.schema import Label
 
-# A class is hardly ever predicted if fewer than this share of its rows are found, out of at least so many.
+# A class is neglected if fewer than this share of its rows are found, out of at least so many.
 NEGLECTED_RECALL, NEGLECTED_ROWS = 0.25, 4
 NEGLECTED_LISTED = 5
 
@@ -62,6 +62,6 @@ def neglected_classes(matrix: Indices, classes: tuple[Label, ...]) -> list[str]:
     if len(neglected) > len(listed):
         listed.append(f"and {len(neglected) - len(listed)} more")
     return [
-        f"Hardly ever predicted: {', '.join(listed)}. If such a class matters, `recall` promises to find "
+        f"Hardly ever found: {', '.join(listed)}. If such a class matters, `recall` promises to find "
         "a share of it, and `threshold` sets when it is flagged, at the cost of false alarms."
     ]

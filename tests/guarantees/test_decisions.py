@@ -20,8 +20,8 @@ pytestmark = pytest.mark.usefixtures("command")
 def test_a_neglected_class_is_warned_of_and_recall_finds_it_at_a_stated_cost(command):
     table, new = clouds(4000, gap=1, share=0.08), clouds(20_000, gap=1, share=0.08, seed=1)
     timid = train_on("m", load_table(table, "y"), QUICK).model
-    assert "Hardly ever predicted: 'yes'" in timid.report.warnings[0]
-    assert "Hardly ever predicted: 'yes'" in command("evaluate", "m", saved(new[:1000]), "--target", "y")
+    assert "Hardly ever found: 'yes'" in timid.report.warnings[0]
+    assert "Hardly ever found: 'yes'" in command("evaluate", "m", saved(new[:1000]), "--target", "y")
 
     printed = command(*train_words(table, "--recall", "YES=0.8"))
     model = paceptron.load("m")
