@@ -52,7 +52,7 @@ def test_flagged_rows_test_only_their_precision_and_promote_nothing(client, stor
     found = status(client)
     feedback, errors = found["feedback"], (flagged(rows).y == "no").sum()
     assert found["status"] == "no_alarm"
-    assert {one["promise"] for one in feedback["untested"]} == {"risk", "set"}
+    assert {one["promise"] for one in feedback["untested"]} == {"risk", "set", "recall"}
     assert (feedback["by_prediction"]["yes"]["errors"], feedback["by_prediction"]["no"]["rows"]) == (
         errors,
         0,
