@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import paceptron
+from paceptron.errors import quoted
 from paceptron_cli.arguments import (
     READING,
     add_delta,
@@ -69,6 +70,11 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     )
     yield from (f"            {with_flags(caveat)}" for caveat in report["caveats"])
     yield f"Promised    {report['promised_risk']:.4f} at most, when the version was made"
+    if recall := report["recall"]:
+        yield (
+            f"Recall      of {quoted(recall['label'])} is at least {recall['recall_bound']:.4f} {chance}, "
+            f"and {recall['promised_recall']:.4f} was promised"
+        )
     if automatic := report["automatic"]:
         yield (
             f"Automatic   {automatic['share']:.4f} of the rows, with {automatic['errors']:,} wrong: at most "

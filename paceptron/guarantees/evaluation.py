@@ -91,6 +91,12 @@ def measure(model: Model, fresh: FreshRows, delta: float) -> tuple[dict[str, Any
             | {"precision_bound": one.precision[0], "promised_precision": one.promised}
             for index, (label, one) in enumerate(found.by_prediction.items())
         },
+        "recall": found.recall
+        and {
+            "label": found.recall.label,
+            "recall_bound": found.recall.recall[0],
+            "promised_recall": found.recall.promised,
+        },
         "automatic": found.automatic
         and _figures(outcomes[~outcomes["review"]], len(y))
         | {"risk_bound": found.automatic.risk[1], "max_error": found.automatic.promised},

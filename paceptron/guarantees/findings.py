@@ -124,10 +124,10 @@ class Findings:
             }
 
         recall = automatic = None
-        if guarantee.recall:
+        if promised := guarantee.promised_recall:
             ((label, one),) = of_kind("recall").items()
             hits, limits = one.rows - one.failures, _limits_of_successes(one)
-            recall = RecallFindings(label, one.rows, hits, limits, guarantee.recall.at_least, one.broken)
+            recall = RecallFindings(label, one.rows, hits, limits, promised[1], one.broken)
         if limit := guarantee.automatic:
             (one,) = of_kind("automatic", False).values()
             by_review = precisions(limit.precision, False), precisions(limit.review_precision, True)

@@ -143,8 +143,9 @@ def promises_of(model: Model) -> list[Promise]:
     guarantee, classes = model.report.guarantee, model.schema.classes
     promises = [Promise("risk", guarantee.risk_bound)]
     promises += [Promise("set", guarantee.epsilon[str(label)], index) for index, label in enumerate(classes)]
-    if recall := guarantee.recall:
-        promises.append(Promise("recall", 1 - recall.at_least, classes.index(recall.label)))
+    if guarantee.promised_recall:
+        label, least = guarantee.promised_recall
+        promises.append(Promise("recall", 1 - least, classes.index(label)))
     precisions: dict[bool | None, dict[str, float]] = {None: guarantee.precision}
     if automatic := guarantee.automatic:
         promises.append(Promise("automatic", automatic.max_error, review=False))

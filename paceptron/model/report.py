@@ -74,6 +74,13 @@ class Guarantee:
         False,
     )
 
+    @property
+    def promised_recall(self) -> tuple[Label, float] | None:
+        """The class that was named for a recall or a threshold, and the least recall that is promised for it."""
+        if self.threshold:
+            return self.threshold.label, self.recall_bound[str(self.threshold.label)]
+        return (self.recall.label, self.recall.at_least) if self.recall else None
+
 
 @dataclass(frozen=True)
 class ThresholdLine:
