@@ -1,7 +1,9 @@
 """A limit on the errors of automatic answers: selective classification, certified by Learn then Test.
 
-Confidence thresholds are tried from the highest down, and the first that fails ends the search. Such a fixed
-sequence needs no correction of delta (Angelopoulos, Bates, Candès, Jordan and Lei, 2021).
+Confidence thresholds are tried from the highest down, and one that fails ends the search. Such a fixed sequence
+needs no correction of delta (Angelopoulos, Bates, Candès, Jordan and Lei, 2021). A few wrong labels among the surest
+rows would end it at once, so it starts again further down, each time with a part of delta that was kept for that.
+A search that gets there unbroken adds that part to its own: the fallback procedure (Wiens, 2003).
 """
 
 import math
@@ -18,6 +20,9 @@ from paceptron.guarantees.bounds import binomial_cdf, rows_needed
 CONFIDENCES: Floats = np.append(1 / (1 + np.exp(-np.sinh(np.arange(3.705, -3, -0.01)))), 0)
 # The first test must not fail by bad luck, so it has rows for this many errors, and at least this share of all rows.
 FIRST_ERRORS, FIRST_SHARE = 5, 0.05
+# The search starts again at these shares of the rows, each with one of delta's parts. So small a part is of use only
+# with several times the rows of the first test, and otherwise stays with that.
+RESTARTS, PARTS, RESTART_GROWTH = (0.25, 0.5, 1), 10, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +48,21 @@ class Ladder:
 
         It is infinite if none can be certified.
         """
-        fewest, least = self.rows.min(axis=0), math.inf
-        for rung in range(
-            int(np.searchsorted(fewest, _first_rows(int(fewest[-1]), max_error, delta))), len(fewest)
-        ):
+        fewest = self.rows.min(axis=0)
+        rows = int(fewest[-1])
+        first = _first_rows(rows, max_error, delta)
+        later = [share * rows for share in RESTARTS if share * rows >= RESTART_GROWTH * first]
+        added = np.zeros(len(fewest) + 1, int)  # A start that the rows do not reach falls off the end.
+        np.add.at(added, np.searchsorted(fewest, [first, *later]), [PARTS - len(later)] + [1] * len(later))
+        least, parts = math.inf, 0
+        for rung in range(len(fewest)):
+            parts += int(added[rung])
+            level = delta * parts / PARTS
             counts = zip(self.errors[:, rung].tolist(), self.rows[:, rung].tolist(), strict=True)
-            if any(binomial_cdf(errors, rows, max_error) > delta for errors, rows in counts):
-                break
-            least = float(CONFIDENCES[rung])
+            if parts and all(binomial_cdf(errors, reached, max_error) <= level for errors, reached in counts):
+                least = float(CONFIDENCES[rung])
+            else:
+                parts = 0
         return least
 
 

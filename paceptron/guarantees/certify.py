@@ -81,7 +81,8 @@ def certify(held_out: HeldOut, temperature: float, promises: Promises) -> Certif
         _risk_bound(log_p[rows], y[rows], decided.predicted[rows], plain[rows], promises.recall, delta)
         for rows in decided.counted
     ]
-    rows = decided.counted[int(np.argmax(bounds))]
+    shown = int(np.argmax(bounds))
+    rows = decided.counted[shown]
     log_p, y, outcomes = log_p[rows], y[rows], outcomes[rows]
     predicted = outcomes["predicted"]
     matrix = figures.confusion_matrix(y, predicted, len(held_out.classes))
@@ -104,15 +105,22 @@ def certify(held_out: HeldOut, temperature: float, promises: Promises) -> Certif
             recall=_recall_promise(held_out, promises, rule, matrix),
             automatic=_automatic_promise(held_out, promises, rule, decided),
         ),
-        trade_offs=trade_offs(held_out, rule, decided, promises),
+        trade_offs=trade_offs(held_out, rule, decided, promises, shown),
     )
     warnings = figures.neglected_classes(matrix, held_out.classes) + both_readings(held_out.samples, bounds)
     if promises.max_error and math.isinf(rule.automatic[0]):
-        warnings.append(
-            f"Every answer is for review, since no share of these {len(y):,} held-out rows shows an error of at most "
-            f"{promises.max_error:g}. Raise `max_error`, or give more rows."
-        )
+        level = limit_delta(held_out, promises) / len(held_out.y) ** decided.deciding
+        warnings.append(_all_for_review(len(y), promises.max_error, level))
     return Certificate(rule, measurements, warnings)
+
+
+def _all_for_review(rows: int, max_error: float, delta: float) -> str:
+    fewest = rows_needed(max_error, delta)
+    too_few = f" Even with no error, that takes at least {fewest:,}." if rows < fewest else ""
+    return (
+        f"Every answer is for review, since these {rows:,} held-out rows cannot certify an error of at most "
+        f"{max_error:g}.{too_few} Raise `max_error`, or hold out more rows."
+    )
 
 
 def both_readings(samples: Sequence[Sample], bounds: Sequence[float]) -> list[str]:

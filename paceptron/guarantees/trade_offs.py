@@ -42,15 +42,15 @@ def limit_delta(held_out: HeldOut, promises: Promises) -> float:
     return rule_delta(held_out, promises) / (len(LIMITS) if held_out.picked else 1)
 
 
-def trade_offs(held_out: HeldOut, rule: Rule, decided: Decided, promises: Promises) -> TradeOffs:
-    """The limits are for the rule that is served."""
+def trade_offs(held_out: HeldOut, rule: Rule, decided: Decided, promises: Promises, shown: int) -> TradeOffs:
+    """The limits are for the rule that is served. `shown` is the sample whose figures the report gives."""
     counts = np.bincount(held_out.y, minlength=len(held_out.classes))
     rarest = min(
         range(len(counts)), key=lambda at: (counts[at] < LEAST_ROWS, counts[at] == 0, counts[at], -at)
     )
     index = named.index if (named := promises.threshold or promises.recall) else rarest
     thresholds = [
-        _threshold_line(held_out, rule, Cutoff(index, threshold), promises.delta / THRESHOLD_BOUNDS)
+        _threshold_line(held_out, rule, Cutoff(index, threshold), promises.delta / THRESHOLD_BOUNDS, shown)
         for threshold in THRESHOLDS
     ]
     limits, delta = [], limit_delta(replace(held_out, picked=True), promises)
@@ -62,15 +62,15 @@ def trade_offs(held_out: HeldOut, rule: Rule, decided: Decided, promises: Promis
     return TradeOffs(held_out.classes[index], thresholds, limits)
 
 
-def _threshold_line(held_out: HeldOut, rule: Rule, cutoff: Cutoff, delta: float) -> ThresholdLine:
+def _threshold_line(held_out: HeldOut, rule: Rule, cutoff: Cutoff, delta: float, shown: int) -> ThresholdLine:
     matrices, at = Decided(held_out, with_cutoff(rule, cutoff)).matrices(), cutoff.index
     counts = [(matrix[at, at], matrix[:, at].sum(), matrix[at].sum()) for matrix in matrices]
     bounds = [least_shares(np.array([hits, hits]), np.array(totals), delta) for hits, *totals in counts]
     least_precision, least_recall = np.min(bounds, axis=0).tolist()
-    hits, flagged, own = map(int, counts[0])
+    hits, flagged, own = map(int, counts[shown])
     return ThresholdLine(
         cutoff.probability,
-        flagged / int(matrices[0].sum()),
+        flagged / int(matrices[shown].sum()),
         hits / flagged if flagged else None,
         least_precision,
         hits / own if own else None,

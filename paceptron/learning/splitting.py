@@ -11,6 +11,7 @@ from paceptron.errors import InvalidInput
 from paceptron.guarantees.bounds import rows_needed
 from paceptron.guarantees.independence import Independence, Sample, independence_of
 from paceptron.guarantees.promises import Promises
+from paceptron.guarantees.trade_offs import LIMITS
 from paceptron.learning.options import Options
 from paceptron.model.rows import Dataset
 
@@ -34,7 +35,7 @@ class Split:
 
 
 def default_share(y: Indices, promises: Promises) -> float:
-    """The share to hold out: the usual one, or more where a class's promise needs it. `y` has a label a case."""
+    """The share to hold out: the usual one, or more where a promise needs it. `y` has a label a case."""
     counts = np.bincount(y)
     needs = np.full(len(counts), rows_needed(promises.epsilon, promises.delta))
     shares = [min(USUAL_SHARE, max(LEAST_SHARE, PLENTY_OF_ROWS / len(y)))]
@@ -49,6 +50,11 @@ def default_share(y: Indices, promises: Promises) -> float:
     needs, counts = needs[within_reach], counts[within_reach]
     # The square root is a margin for the luck of the draw.
     shares += ((needs + 1.5 * np.sqrt(needs)) / counts).tolist()
+    if limit := promises.max_error:
+        fewest = rows_needed(limit, promises.delta) / len(y)
+        # A limit that the table of trade-offs could offer keeps its rows, and so gets what its line showed.
+        if fewest <= MOST_SHARE and max(shares) * len(y) < rows_needed(limit, promises.delta / len(LIMITS)):
+            shares.append(3 * fewest)  # The fewest would allow no error at all.
     return float(min(MOST_SHARE, max(shares)))
 
 

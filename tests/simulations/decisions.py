@@ -21,6 +21,12 @@ def very_rare(rng, rows):
     return two_clouds(rng, rows, gap=3, share=0.015)
 
 
+def mislabelled(rng, rows):
+    """Classes that are easy to tell apart, but 3% of whose labels are flipped, however sure the row."""
+    X, y = two_clouds(rng, rows, gap=3.5)
+    return X, y ^ (rng.random(rows) < 0.03)
+
+
 RARE = Population(very_rare, rows=12_000, new_rows=1_000_000)
 CASES = {
     "A class of 1.5%, threshold 0.1, limit 0.005": (RARE, Options(threshold=Cutoff(1, 0.1), max_error=0.005)),
@@ -38,6 +44,10 @@ CASES = {
     ),
     "2,000 held-out rows, limit 0.05": (
         Population(two_clouds, rows=5000, new_rows=200_000),
+        Options(held_out=0.4, max_error=0.05),
+    ),
+    "6,000 held-out rows, 3% of labels flipped, limit 0.05": (
+        Population(mislabelled, rows=15_000, new_rows=200_000),
         Options(held_out=0.4, max_error=0.05),
     ),
 }
