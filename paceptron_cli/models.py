@@ -153,7 +153,10 @@ def _outcome(name: str, result: "Promotion", flag: str, has_costs: bool) -> Iter
         f"On {counts.rows:,} rows, only the candidate is right on {counts.wins:,}, "
         f"and only the live version on {counts.losses:,}."
     )
-    yield from side_by_side(result.by_class)
+    yield from side_by_side(result.by_class, result.is_biased)
+    if counts.rows and any(result.for_review):
+        live, candidate = (rows / counts.rows for rows in result.for_review)
+        yield f"For review: {live:.1%} of the live version's answers, and {candidate:.1%} of the candidate's."
     if result.promoted:
         error = "error, weighed by the costs," if has_costs else "error"
         yield f"{name} {result.candidate} is live: {chance}, its {error} is at most {result.margin:g} higher."
@@ -164,7 +167,7 @@ def _outcome(name: str, result: "Promotion", flag: str, has_costs: bool) -> Iter
     else:
         yield from map(with_flags, result.reasons)
         advice = "Label more rows." if result.verdict == "undecided" else f"Each test is right {chance}."
-        yield f"{result.live} stays live. {advice}"
+        yield f"{result.live} stays live." + ("" if result.is_biased else f" {advice}")
 
 
 def _prune(store: "Store", args: argparse.Namespace) -> None:

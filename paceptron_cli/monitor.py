@@ -97,7 +97,7 @@ def _lines(status: "Status") -> Iterator[str]:
             ]
             changed = f"{replay.changed:,} of {replay.rows:,} recorded answers would change"
             yield _wrapped(f"  {changed}: {', '.join(moves)}." if moves else f"  {changed}.", "  ")
-        yield from side_by_side(candidate.by_class)
+        yield from side_by_side(candidate.by_class, "risk" in (one.promise for one in feedback.untested))
         yield from (_wrapped(f"  {with_flags(reason)}", "  ") for reason in candidate.reasons)
     if feedback.rows:
         yield ""

@@ -31,8 +31,7 @@ def print_release(release: "Release", assumptions: bool = True) -> None:
         *_method(report),
         *_against_previous(release),
     ]
-    warnings = dict.fromkeys([*_warnings(report), *release.dropped])
-    lines += [f"warning: {with_flags(warning)}" for warning in warnings]
+    lines += [f"warning: {with_flags(warning)}" for warning in _warnings(report)]
     if release.previous and release.previous.is_shipped and not (model.is_shipped or release.staged):
         lines.append(f"warning: this is served in place of the shipped {model.name}.")
     if report.notice:
@@ -123,6 +122,11 @@ def _trade_offs(report: "Report") -> Iterator[str]:
         [("--max-error", "automatic"), *limits],
     ):
         yield textwrap.indent(aligned(table), "  ")
+    served = report.guarantee.automatic
+    if served and any(
+        line.max_error == served.max_error and line.share < served.share for line in tables.limits
+    ):
+        yield f"  This version makes more automatic at {served.max_error:g}, since its limit was given and not picked."
 
 
 def _scores(report: "Report") -> Iterator[str]:
@@ -204,7 +208,7 @@ def _warnings(report: "Report") -> Iterator[str]:
         )
 
 
-def side_by_side(by_class: "dict[str, ClassComparison]") -> Iterator[str]:
+def side_by_side(by_class: "dict[str, ClassComparison]", is_biased: bool = False) -> Iterator[str]:
     """The live version and the candidate on each class, and the classes whose rows are too few to tell."""
 
     def share(part: int, whole: int) -> str:
@@ -226,11 +230,8 @@ def side_by_side(by_class: "dict[str, ClassComparison]") -> Iterator[str]:
             (one.live, one.candidate),
             f": about {one.rows_needed:,} more would" if one.rows_needed else "",
         )
-        verdict = (
-            f"too few rows to tell{more}"
-            if one.verdict == "undecided"
-            else f"{WORDS[one.verdict]} {one.margin:.2g}"
-        )
+        unsure = "these labels cannot tell" if is_biased else f"too few rows to tell{more}"
+        verdict = unsure if one.verdict == "undecided" else f"{WORDS[one.verdict]} {one.margin:.2g}"
         recalls, precisions = (
             [share(s.found, one.rows) for s in sides],
             [share(s.found, s.predicted) for s in sides],

@@ -171,14 +171,17 @@ def fresh_rows(model: Model, rows: Dataset) -> FreshRows:
         doubtful = np.zeros_like(cases.distinct)
         doubtful[cases.distinct] = once.fitted | once.doubtful
         overlap = replace(overlap, doubtful=doubtful)
+    is_imported = model.report.n_train is None
+    used = "set aside, for its warnings and any calibration," if is_imported else "was fitted on"
     if (fitted := overlap.fitted).any():
+        so = "So they" if is_imported else "It is too easily right on those, so they"
         warnings.append(
-            f"Version {model.version} was fitted on {fitted.sum():,} of these {len(fitted):,} rows. "
-            "It is too easily right on those, so they count in no bound or test."
+            f"Version {model.version} {used} {fitted.sum():,} of these {len(fitted):,} rows. "
+            f"{so} count in no bound or test."
         )
     if overlap.doubtful.any():
         warnings.append(
-            f"Version {model.version} was fitted on some of {overlap.doubtful.sum():,} rows that cannot be told from "
+            f"Version {model.version} {used} some of {overlap.doubtful.sum():,} rows that cannot be told from "
             "new cases with the same features. Each counts only where it is against the version, which keeps the "
             "bounds true but makes them loose. For tight ones, give only rows that it never saw."
         )

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from paceptron.errors import SettingError, counted, listed, quoted
-from paceptron.guarantees.bounds import least_risk
-from paceptron.guarantees.findings import worded
+from paceptron.guarantees.bounds import least_risk, risk_bound
+from paceptron.guarantees.findings import at_least, worded
 from paceptron.guarantees.gate import MARGIN, Bets, PairedComparison, Verdict
 from paceptron.guarantees.outcomes import (
     DOUBTFUL,
@@ -21,7 +21,7 @@ from paceptron.guarantees.outcomes import (
     promises_of,
     wrong,
 )
-from paceptron.guarantees.promises import ByClass, dropped, numbers_by_class
+from paceptron.guarantees.promises import ByClass, dropped, numbers_by_class, remedy
 from paceptron.model import Model
 from paceptron.model.report import about
 from paceptron.model.schema import Schema
@@ -60,6 +60,8 @@ class Judgement:
     comparison: PairedComparison
     by_class: dict[str, ClassComparison] = field(default_factory=dict)
     reasons: list[str] = field(default_factory=list)  # why the candidate may not go live, or not yet
+    for_review: tuple[int, ...] = (0, 0)  # of the rows, under the live version and under the candidate
+    is_biased: bool = False  # whether the rows are no random sample, so that more of them would not help
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,7 @@ class Gate:
                 )
             else:
                 waits += self._may_be_blind(label, by_class[label], parts[label], margin)
+                waits += self._may_lose_recall(label, by_class[label])
         if may_refute:
             refusals += self._refuted(pairs)
         if biases:
@@ -112,7 +115,8 @@ class Gate:
             overall.is_worst_case,
         )
         verdict: Verdict = "worse" if refusals else "undecided" if waits else "no_worse"
-        return Judgement(verdict, whole, by_class, refusals or waits)
+        for_review = tuple(pairs.total(pairs.records[name]["review"]) for name in ("live", "candidate"))
+        return Judgement(verdict, whole, by_class, refusals or waits, for_review, bool(biases))
 
     @property
     def classes(self) -> list[str]:
@@ -147,9 +151,10 @@ class Gate:
     def _dropped(self) -> list[str]:
         lost = dropped(self.live.report.guarantee, self.candidate.report.guarantee)
         return [
-            f"The live version promises {what}, and the candidate does not. Give it `{option}` too."
+            f"The live version promises {what}, and the candidate does not. {remedy(option)}"
             for option, what in lost.items()
-            if option != "threshold"  # which is a way of deciding, and no promise
+            if option
+            != "threshold"  # Each scorer needs its own. `_may_lose_recall` minds the recall that it gave.
         ]
 
     def _refuted(self, pairs: Counted) -> list[str]:
@@ -207,6 +212,28 @@ class Gate:
             + _settled_by(bets.rows_needed(self.delta), " of it")
         ]
 
+    def _may_lose_recall(self, label: str, seen: ClassComparison) -> list[str]:
+        """A reason to wait, if the candidate's held-out rows put it short of the recall of the live threshold.
+
+        Those rows may be of another population than the live version's were, so the paired rows can clear it.
+        """
+        live, index = self.live.report.guarantee, class_index(label, self.candidate.schema)
+        if (
+            not live.threshold
+            or str(live.threshold.label) != label
+            or index is None
+            or seen.verdict == "no_worse"
+        ):
+            return []
+        own, promised = self.candidate.report.confusion_matrix[index], live.recall_bound[label]
+        if risk_bound(own[index], sum(own), self.delta) >= promised - seen.margin:
+            return []
+        return [
+            f"The live version promises a recall of {at_least(promised)} for {quoted(label)}, and the candidate found "
+            f"{own[index]:,} of its {sum(own):,} held-out rows. Too few rows of that class show that it is no worse."
+            + _settled_by(seen.rows_needed, " of it")
+        ]
+
 
 def _settled_by(rows: int | None, which: str) -> str:
     return f" About {rows:,} more{which}, if they are like these, would settle it." if rows else ""
@@ -224,7 +251,7 @@ def _comparison(pairs: Counted) -> PairedComparison:
 
 def parse_costs(option: ByClass, schema: Schema) -> dict[str, float]:
     """The option `cost`, by label."""
-    pairs = numbers_by_class("cost", "C", "a number such as 20", option, schema) if option else []
+    pairs = numbers_by_class("cost", "C", "a number such as 20", option, schema)
     costs = {str(schema.classes[index]): cost for index, cost in pairs}
     if bad := [cost for cost in costs.values() if not 0 < cost < math.inf]:
         raise SettingError(f"Expected costs above 0, got {listed(bad)}.", advice="Correct {cost}.")

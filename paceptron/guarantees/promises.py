@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from paceptron.defaults import DEFAULT_DELTA, DEFAULT_EPSILON
 from paceptron.errors import SettingError, listed, quoted
 from paceptron.model.report import Guarantee
@@ -12,6 +14,7 @@ from paceptron.readers.labels import parse_meanings
 # A number by class: {"fraud": 0.9}, or as on the command line, "fraud=0.9".
 ByClass = Mapping[Label, float] | Sequence[str] | str | None
 RecallOption = ByClass
+MORE_ROWS = "rows"  # in place of an option, for what only more held-out rows would renew
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,8 @@ class Promises:
 
 
 def check_probability(option: str, value: object) -> None:
+    if isinstance(value, np.floating) and not isinstance(value, float):
+        raise SettingError(f"Expected a Python float, got {value.dtype}.", advice=f"Correct {{{option}}}.")
     if not isinstance(value, float) or not 1e-9 <= value < 1:
         raise SettingError(
             f"Expected a share above 0 and below 1, got {quoted(value)}.", advice=f"Correct {{{option}}}."
@@ -76,9 +81,9 @@ def parse_recall(option: ByClass, schema: Schema) -> Recall | None:
 
 
 def _of_one_class(name: str, letter: str, option: ByClass, schema: Schema) -> tuple[int, float] | None:
-    if not option:
+    if not (pairs := numbers_by_class(name, letter, "a share such as 0.9", option, schema)):
         return None
-    asked, *others = numbers_by_class(name, letter, "a share such as 0.9", option, schema)
+    asked, *others = pairs
     if others:
         raise SettingError(
             "Only one class can be favoured, since two may claim one row.", advice=f"Give {{{name}}} once."
@@ -91,6 +96,8 @@ def numbers_by_class(
     name: str, letter: str, kind: str, option: ByClass, schema: Schema
 ) -> list[tuple[int, float]]:
     """The option `name`, as the places of classes with their numbers. `letter` and `kind` describe such a number."""
+    if option is None or (isinstance(option, str) and not option):
+        return []
     if isinstance(option, Mapping):
         option = [f"{label}={number}" for label, number in option.items()]
     pairs = []
@@ -117,6 +124,16 @@ def dropped(old: Guarantee, new: Guarantee) -> dict[str, str]:
         lost["recall"] = f"a recall of {was.at_least:g} for {quoted(was.label)}"
     if (limit := old.automatic) and not (new.automatic and new.automatic.max_error <= limit.max_error):
         lost["max_error"] = f"a limit of {limit.max_error:g} on automatic errors"
+    elif limit and limit.share and new.automatic and not new.automatic.share:
+        lost[MORE_ROWS] = f"automatic answers, for {limit.share:.1%} of its held-out rows"
+    if new.delta > old.delta and ((old.recall and new.recall) or (old.automatic and new.automatic)):
+        lost["delta"] = (
+            f"its {'recall' if old.recall and new.recall else 'limit'} with probability {1 - old.delta:.10g}"
+        )
     if (cutoff := old.threshold) and cutoff != new.threshold:
         lost["threshold"] = f"a threshold of {cutoff.probability:g} for {quoted(cutoff.label)}"
     return lost
+
+
+def remedy(option: str) -> str:
+    return "More held-out rows may renew that." if option == MORE_ROWS else f"`{option}` would renew that."

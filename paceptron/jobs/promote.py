@@ -31,6 +31,8 @@ class Promotion:
     warnings: tuple[str, ...] = ()
     by_class: dict[str, ClassComparison] = field(default_factory=dict)
     reasons: tuple[str, ...] = ()  # why it did not go live
+    for_review: tuple[int, ...] = (0, 0)  # of the rows, under the live version and under the candidate
+    is_biased: bool = False  # whether the rows are no random sample, so that more of them would not help
 
     @property
     def promoted(self) -> bool:
@@ -82,7 +84,9 @@ def promote(
     else:
         found, warnings = _on_table(gate, data, target, reading)
     if lost := dropped(live.report.guarantee, candidate.report.guarantee).get("threshold"):
-        warnings.append(f"The live version has {lost}, and the candidate does not.")
+        own = candidate.report.guarantee.threshold
+        instead = f"a threshold of {own.probability:g} for {quoted(own.label)}" if own else "none"
+        warnings.append(f"The live version has {lost}, and the candidate has {instead}.")
     if found.verdict == "no_worse":
         publishing.use(store, name, candidate.version, live.version, _evidence(gate, found.comparison, data))
     return Promotion(
@@ -95,6 +99,8 @@ def promote(
         tuple(warnings),
         found.by_class,
         tuple(found.reasons),
+        found.for_review,
+        found.is_biased,
     )
 
 

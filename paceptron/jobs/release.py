@@ -10,7 +10,7 @@ from paceptron.errors import NotLoadable, StoreError, UnknownModel
 from paceptron.guarantees.bounds import least_risk
 from paceptron.guarantees.gate import MARGIN, PairedComparison
 from paceptron.guarantees.outcomes import classes_of, scored, wrong
-from paceptron.guarantees.promises import dropped
+from paceptron.guarantees.promises import dropped, remedy
 from paceptron.model import Model
 from paceptron.model.report import Guarantee
 from paceptron.model.rows import Dataset, coded, texts_in
@@ -34,11 +34,6 @@ class Release:
     staged: bool
     previous: Model | None  # the version that was live, and still is if this one is staged
     side_by_side: HeldOutComparison | None  # None where the previous version cannot answer any of the rows
-
-    @property
-    def dropped(self) -> list[str]:
-        """A warning for each threshold, recall or limit of the previous version that this one lacks."""
-        return dropped_promises(self.previous, self.model.report.guarantee) if self.previous else []
 
     @property
     def looks_worse(self) -> bool:
@@ -78,8 +73,9 @@ def versions_in_use(store: Store, name: str) -> list[Model]:
 
 
 def dropped_promises(old: Model, new: Guarantee) -> list[str]:
+    """A warning for each threshold, recall or limit of the old version that the new one lacks or weakens."""
     return [
-        f"Version {old.version} had {what}, and this one does not. `{option}` would renew that."
+        f"Version {old.version} had {what}, and this one does not. {remedy(option)}"
         for option, what in dropped(old.report.guarantee, new).items()
     ]
 
@@ -108,6 +104,11 @@ def release(
     stored = store.read(model.name, version)
     if model.runtime == "python":  # whoever has just run its code needs no setting to go on doing so
         stored = replace(stored, scorer=model.scorer)
+    if previous:  # These are about this release, and so are not stored with the version.
+        warnings = dict.fromkeys(
+            [*stored.report.warnings, *dropped_promises(previous, stored.report.guarantee)]
+        )
+        stored = replace(stored, report=replace(stored.report, warnings=list(warnings)))
     return Release(stored, store, stage, previous, side_by_side)
 
 

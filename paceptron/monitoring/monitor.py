@@ -22,6 +22,7 @@ from paceptron.monitoring.testable import DETECTED, TrafficMixes, assess
 from paceptron.monitoring.verdict import PromiseTests, selection_warnings
 
 BIASED = "That favours one side, so these labels promote nothing. Give a random sample in `data`."
+AFTER_RESET = "Cases from before the last reset do not count."
 
 
 class _Look:
@@ -104,9 +105,10 @@ class Monitor:
         progress = self._comparisons[key] = look.outcomes.advance(start, compared, gate.live, gate.candidate)
         of_live = progress.total.records["live"]
         complete = progress.total.where(~of_live["is_dated"] | (of_live["day"] <= look.last_day))
-        return gate.judge(
-            complete, biases=[f"{look.found.bias} {BIASED}"] if look.found.bias else []
-        ), progress.pending
+        found = gate.judge(complete, biases=[f"{look.found.bias} {BIASED}"] if look.found.bias else [])
+        if reset_at and found.verdict == "undecided":
+            found = replace(found, reasons=[*found.reasons, AFTER_RESET])
+        return found, progress.pending
 
     def _replayed(self, live: Model, candidate: Model, seconds: float) -> replay.Replay:
         try:

@@ -59,6 +59,43 @@ def test_a_candidate_must_keep_what_the_live_version_promised(promised, weaker):
     assert paceptron.promote("m", FRESH, "y", margin=0.1)
 
 
+def test_a_promise_is_not_kept_by_a_larger_delta_or_by_sending_every_answer_to_review():
+    bring_in(max_error=0.005)
+    bring_in(max_error=0.005, delta=0.5, stage=True)
+    assert "`delta` would renew that" in paceptron.promote("m", FRESH, "y").reasons[0]
+    bring_in(held=rare(600, 2), max_error=0.005, stage=True)
+    result = paceptron.promote("m", FRESH, "y")
+    assert (result.promoted, result.for_review[1]) == (False, result.comparison.rows)
+    assert "promises automatic answers" in result.reasons[0]
+    assert "More held-out rows" in result.reasons[0]
+
+
+def test_the_verdict_gives_each_versions_share_for_review(command):
+    live, candidate = bring_in("uvw", max_error=0.01), bring_in("uvw", max_error=0.005, stage=True)
+    shares = [np.mean(model.predict(FRESH).review) for model in (live, candidate)]
+    said = command("models", "promote", "m", "--data", saved(FRESH), "--target", "y")
+    assert 0 < shares[0] < shares[1]
+    assert "For review: {:.1%} of the live version's answers, and {:.1%} of".format(*shares) in said
+
+
+def test_a_candidate_that_seems_to_lose_a_thresholds_recall_waits_for_that_class():
+    bring_in(threshold="yes=0.05"), bring_in(threshold="yes=0.9", stage=True)
+    waiting = paceptron.promote("m", FRESH[:600], "y")
+    assert waiting.verdict == "undecided"
+    assert "The live version promises a recall of" in waiting.reasons[-1]
+    assert "the candidate has a threshold of 0.9" in waiting.warnings[-1]
+    bring_in("uv", threshold="yes=0.05", stage=True)
+    assert paceptron.promote("m", FRESH[:1500], "y")
+
+
+def test_rows_that_an_import_set_aside_are_not_said_to_be_fitted_on():
+    bring_in()
+    stored = paceptron.load("m").version
+    warnings = " ".join(paceptron.certify("m", rare(5000, 1), "y").info["warnings"])
+    assert f"{stored} set aside, for its warnings" in warnings
+    assert f"{stored} was fitted" not in warnings
+
+
 def test_a_candidate_whose_own_promise_is_refuted_stays_out():
     bring_in(), bring_in(held=rare(5000, 1, gap=8), stage=True)  # the same answers, certified on easy rows
     result = paceptron.promote("m", FRESH, "y")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tritonclient.http as triton
-from scipy.stats import beta
+from scipy.stats import beta, binom
 from sklearn.ensemble import RandomForestClassifier
 
 import paceptron
@@ -91,6 +91,77 @@ def test_the_search_for_a_confidence_stops_at_its_first_failure():
     wrong = (confidences == 0.8) | (confidences == 0.6)  # the rows at 0.7 would dilute the first of these
     least = Ladder.of(confidences, wrong, [np.arange(len(wrong))]).least_confidence(0.05, 0.05)
     assert least == CONFIDENCES[CONFIDENCES > 0.8].min()
+
+
+def least_with_stray_labels(share, seed, rows=6000):
+    """The certified confidence at a limit of 0.05, where so many answers are wrong whatever their confidence."""
+    rng = np.random.default_rng(seed)
+    ladder = Ladder.of(rng.uniform(0.5, 1, rows), rng.random(rows) < share, [np.arange(rows)])
+    return ladder.least_confidence(0.05, 0.05)
+
+
+def test_a_few_wrong_labels_among_the_surest_rows_do_not_send_all_to_review():
+    assert [least_with_stray_labels(0.03, seed) for seed in range(20)] == [0] * 20
+    assert least_with_stray_labels(0, 0, rows=59) == least_with_stray_labels(0, 0, rows=60) == 0
+
+
+def test_the_starts_of_the_search_share_delta():
+    passes = sum(least_with_stray_labels(0.0501, seed) < np.inf for seed in range(1000))
+    assert passes <= binom.ppf(0.99, 1000, 0.05)
+
+
+def test_a_strict_limit_gets_the_held_out_rows_that_it_needs():
+    table = clouds(4000, gap=8)
+    beyond = train(table, max_error=0.001).report
+    assert (beyond.n_test, beyond.guarantee.automatic.share) == (800, 0)
+    assert "at least 2,995" in " ".join(beyond.warnings)
+    assert train(table, max_error=0.003, models="other").report.guarantee.automatic.share == 1
+    assert train(table, max_error=0.01).report.n_test == 800  # a line of the table, which those rows support
+
+
+def test_a_line_of_the_table_counts_repeated_rows_as_the_summary_does():
+    table = clouds(1500, gap=2, share=0.1, seed=4)
+    easy = table[(table.u < 0) & (table.y == "no")]
+    for rows in pd.concat([table, easy]), pd.concat([table, table[table.u.between(0.5, 1.5)]]):
+        report = train(RARE, test=rows, threshold="yes=0.2").report
+        line = next(line for line in report.trade_offs.thresholds if line.threshold == 0.2)
+        assert (line.precision, line.recall) == (report.precision["yes"], report.recall["yes"])
+        assert line.flagged == np.array(report.confusion_matrix)[:, 1].sum() / report.n_test
+
+
+def test_the_recall_under_a_threshold_is_tested_by_evaluate(command):
+    model, new = (
+        train(RARE, test=clouds(6000, 2.5, 0.06, seed=1), threshold="yes=0.2"),
+        clouds(9000, 2.5, 0.06, 2),
+    )
+    promised = model.report.guarantee.recall_bound["yes"]
+    assert f"{promised:.4f} was promised" in command("evaluate", "m", saved(new), "--target", "y", "--check")
+
+    new.loc[new.y == "yes", "u"] -= 0.6
+    said = command("evaluate", "m", saved(new), "--target", "y", "--check", status=1)
+    assert "'yes' is found less often than promised" in said
+
+
+@pytest.mark.parametrize("job", ["train", "certify"])
+def test_the_library_warns_of_a_promise_that_the_live_version_had(job):
+    plain, fresh = train(RARE), clouds(3000, 2.5, 0.06, seed=1)
+    paceptron.certify("m", fresh, "y", recall="yes=0.8", max_error=0.02)
+    new = train(RARE) if job == "train" else paceptron.certify("m", fresh, "y", version=plain.version)
+    warnings = " ".join(new.info["warnings"])
+    assert "had a recall of 0.8" in warnings
+    assert "had a limit of 0.02" in warnings
+
+
+@pytest.mark.parametrize("option", ["threshold", "recall"])
+@pytest.mark.parametrize("value", [0, False, 0.2, pd.Series({"yes": 0.2, "no": 0.3})], ids=repr)
+def test_a_value_that_names_no_class_is_refused(option, value):
+    with pytest.raises(paceptron.SettingError, match=f"`{option}`"):
+        train(RARE, **{option: value})
+
+
+def test_a_share_of_another_type_is_refused_by_its_type():
+    with pytest.raises(paceptron.SettingError, match="a Python float, got float32"):
+        train(RARE, max_error=np.float32(0.02))
 
 
 def test_a_limit_that_cannot_be_certified_sends_every_answer_to_review():

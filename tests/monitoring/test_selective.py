@@ -62,7 +62,10 @@ def test_flagged_rows_test_only_their_precision_and_promote_nothing(client, stor
     assert "Untested: an error rate" in command("monitor", "clouds")
 
     train(store, threshold="yes=0.9", stage=True)  # which is right on most of the false alarms
-    assert "favours one side" in command("models", "promote", "clouds", status=1)
+    said = command("models", "promote", "clouds", status=1)
+    assert "favours one side" in said
+    assert "Label more rows" not in said
+    assert "too few rows" not in said
 
     post_table(client, flagged(asked(client, rare(2, 1000))).assign(y="no"))
     assert "refute the promise of a precision of at least" in status(client)["summary"].replace(
@@ -165,7 +168,19 @@ def test_the_gate_ignores_cases_from_before_a_reset(client, store, command):
     paceptron.certify("clouds", rare(2, 2000), "y", models=store, threshold="yes=0.2", stage=True)
     assert eventually(lambda: status(client)["candidate"])["verdict"] == "no_worse"
     command("monitor", "clouds", "--reset")
-    assert "On 0 rows" in command("models", "promote", "clouds", status=1)
+    said = command("models", "promote", "clouds", status=1)
+    assert "On 0 rows" in said
+    assert "before the last reset" in said
+
+
+def test_a_random_sample_refutes_the_recall_under_a_threshold(client, store):
+    promised = paceptron.load("clouds", models=store).report.guarantee.recall_bound["yes"]
+    post_table(client, rare(1, 3000))
+    assert not status(client)["feedback"]["recall"]["broken"]
+    harder = rare(2, 6000)
+    post_table(client, harder.assign(a=harder.a - 1.5 * (harder.y == "yes")))
+    recall = status(client)["feedback"]["recall"]
+    assert (recall["label"], recall["promised"], recall["broken"]) == ("yes", promised, True)
 
 
 def test_the_timeline_has_each_days_traffic_labels_and_movers(client, store):
