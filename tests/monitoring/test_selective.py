@@ -165,7 +165,7 @@ def test_a_few_trial_requests_do_not_make_labels_look_selective(client):
 
 def test_the_gate_ignores_cases_from_before_a_reset(client, store, command):
     post_table(client, rare(1, 3000))
-    paceptron.certify("clouds", rare(2, 2000), "y", models=store, threshold="yes=0.2", stage=True)
+    paceptron.certify("clouds", rare(2, 2000), "y", models=store, threshold="yes=0.2", delta=0.01, stage=True)
     assert eventually(lambda: status(client)["candidate"])["verdict"] == "no_worse"
     command("monitor", "clouds", "--reset")
     said = command("models", "promote", "clouds", status=1)
