@@ -83,6 +83,8 @@ class Placer:
             return None
         rows = most_light_rows(model, probabilities, False)
         if model.runtime == "python":
+            if any(feature.is_free_text for feature in model.schema.features):
+                return None  # Every text is new to it, and `group_reply` would take each row out.
             environ[PYTHON_MODEL] = name
             return Executor.PYTHON, int(min(max(1, PYTHON_TURNS * rows), MOST_GROUPED_ROWS))
         return (Executor.LOOP, int(min(rows, MOST_GROUPED_ROWS))) if rows >= 1 else None

@@ -68,6 +68,15 @@ def routes(registry: Registry, answerer: Answerer, limits: Limits) -> Blueprint:
     return blueprint
 
 
+def _with_new_text(rows: list[Any], schema: Schema) -> set[int]:
+    """The rows that would hand a Python model a text on which import never tried it.
+
+    Such a text can change the answers beside it: pandas, for one, reads every date in the format of the first.
+    """
+    (block,) = Records(rows, schema).blocks(len(rows))
+    return {row for row, column in block.unseen if schema.features[column].verbatim}
+
+
 def group_reply(
     head: dict[str, Any],
     requests: list[tuple[Any, str | None] | None],
@@ -76,6 +85,9 @@ def group_reply(
 ) -> Response:
     """A part for each request's row and id. A bad row is taken out with an empty part, and the rest are answered."""
     rows = {place: request for place, request in enumerate(requests) if request}
+    if len(rows) > 1 and any(feature.verbatim for feature in schema.features):
+        alone = _with_new_text([row for row, _ in rows.values()], schema)
+        rows = {place: rows[place] for at, place in enumerate(rows) if at not in alone}
     parts = [b""] * len(requests)
     while rows:
         values, ids = zip(*rows.values(), strict=True)

@@ -6,11 +6,13 @@ is then run by itself, so every refusal is the usual one.
 """
 
 import asyncio
+import inspect
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -36,7 +38,14 @@ SHARED = (
     "HTTP_ORIGIN",
 )
 REFUSALS_KEPT = 64
-SIGNALS = flask.request_started, flask.request_finished, flask.request_tearing_down, flask.appcontext_pushed
+SIGNALS = (
+    flask.request_started,
+    flask.request_finished,
+    flask.request_tearing_down,
+    flask.appcontext_pushed,
+    flask.appcontext_tearing_down,
+    flask.appcontext_popped,
+)
 
 # Where a group of requests like this one would run, and how many it may have. None if it is to run alone.
 Planner = Callable[[WSGIEnvironment], tuple[Executor, int] | None]
@@ -51,12 +60,22 @@ def _hooks(app: flask.Flask) -> list[object]:
         app.url_value_preprocessors,
     )
     return [
-        app.wsgi_app,
+        *filter(callable, vars(app).values()),  # `wsgi_app`, and any other method that is replaced
+        app.request_class,
+        app.session_interface,
         app.view_functions["predict.predict"],
         *(hook for table in tables for scope in (None, "predict") for hook in table.get(scope, ())),
         *app.teardown_appcontext_funcs,
         *(handler for by_kind in app.error_handler_spec[None].values() for handler in by_kind.values()),
     ]
+
+
+def _is_flask_patched() -> bool:
+    """Whether one of the class's methods has been replaced, as tracing libraries do."""
+    methods = inspect.getmembers(flask.Flask, inspect.isfunction)
+    return any(
+        Path(flask.__file__).parent not in Path(inspect.getfile(method)).parents for _, method in methods
+    )
 
 
 class Passes:
@@ -74,8 +93,7 @@ class Passes:
         passes: Passes | None = (
             getattr(served, "extensions", {}).get("passes") if type(served) is flask.Flask else None
         )
-        is_patched = flask.Flask.__call__.__code__.co_filename != flask.app.__file__
-        if passes is None or is_patched or any(signal.receivers for signal in SIGNALS):
+        if passes is None or _is_flask_patched() or any(signal.receivers for signal in SIGNALS):
             return None
         return passes if _hooks(passes._app) == passes._hooks else None
 

@@ -177,6 +177,9 @@ def own_server(change):
         "inner = app.wsgi_app; app.wsgi_app = lambda *call: os.write(2, b'seen ') and inner(*call)",
         "inner = app; app = lambda *call: os.write(2, b'seen ') and inner(*call)",
         "import flask; flask.request_started.connect(lambda _: os.write(2, b'seen '), weak=False)",
+        "import flask; flask.appcontext_popped.connect(lambda _: os.write(2, b'seen '), weak=False)",
+        "inner = app.dispatch_request; app.dispatch_request = lambda: os.write(2, b'seen ') and inner()",
+        "own = type(app).dispatch_request; type(app).dispatch_request = lambda app: os.write(2, b'seen ') and own(app)",
     ],
 )
 def test_a_users_middleware_sees_every_request(start_server, change):
@@ -186,6 +189,29 @@ def test_a_users_middleware_sees_every_request(start_server, change):
     before = server.stderr.read_text().count("seen")
     assert {status for status, *_ in exchange(server, [request] * 20, 20)} == {200}
     assert server.stderr.read_text().count("seen") == before + 40  # with a probe on each connection
+
+
+def by_month(table):
+    """pandas reads every date in the format of the first."""
+    return 1 / (1 + np.exp(6.5 - pd.to_datetime(table.opened, errors="coerce").dt.month.fillna(6.5)))
+
+
+@pytest.mark.filterwarnings("ignore:Parsing dates")
+@pytest.mark.parametrize("days", [12, 1800], ids=["categories", "free text"])
+def test_one_callers_text_cannot_change_anothers_answer(start_server, tmp_path, days):
+    rng = np.random.default_rng(0)
+    dates = pd.Timestamp("2024-02-11") + pd.to_timedelta(rng.integers(days, size=400) * 30, "D")
+    rows = {"opened": dates.strftime("%m/%d/%Y"), "y": np.where(dates.month > 6, "yes", "no")}
+    model = paceptron.import_model("m", by_month, pd.DataFrame(rows), "y", models=tmp_path, runtime="python")
+    assert model.schema.features[0].is_free_text == (days == 1800)
+    server = start_server("--models", tmp_path, PACEPTRON_ALLOW_PYTHON="true")
+    requests = [
+        ("/predict/m", json.dumps({"features": {"opened": date}}), {"X-Request-ID": "r"})
+        for date in ("25/12/2024", "02/11/2024", "02/11/2024")
+    ]
+    alone = exchange(server, requests, 1)
+    assert json.loads(alone[1][2])["prediction"] == "no"
+    assert exchange(server, requests, 3) == alone
 
 
 @pytest.mark.parametrize("name", ["tumor", "digit", "plain", "trees"])
