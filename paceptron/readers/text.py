@@ -12,7 +12,7 @@ from typing import Any
 
 from paceptron.errors import TooLarge, Unreadable
 from paceptron.model.cells import is_number
-from paceptron.readers.bare_numbers import HAS_SIMDJSON
+from paceptron.readers.bare_numbers import HAS_SIMDJSON, is_bare
 from paceptron.readers.files import MAX_EMPTY_ROWS, MAX_LINE, ReadOptions, Source
 from paceptron.readers.tables.plain_lines import Layout, PlainLines
 from paceptron.readers.tables.table import CHUNK_ROWS, WESTERN
@@ -29,6 +29,7 @@ _ADVICE = "Name its encoding with {encoding}, or save the table as CSV in UTF-8.
 _SEPARATORS = ",\t;| "
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 2**15
 _FIRST_LINES, _LAST_LINES, _RUN_CHARACTERS = 64, 32, 2**17
+_ROWS_AFTER_A_RUN = 8
 _EXCEL_HINT = re.compile(r'"?sep=([^\w"\n])"?[,;\s]*', re.IGNORECASE)
 _UNSPLIT = re.compile(r'[,\t;|"]|\d +[-\d]|^\d+ .* -?\d+$')
 _QUOTE_ADVICE = 'Close the quote or remove it; inside a quoted cell, write a quote as "".'
@@ -185,7 +186,10 @@ class _Lines:
             lines.append(line)
             if (size := size + len(line)) > _RUN_CHARACTERS or len(lines) == CHUNK_ROWS:
                 break
-        run = PlainLines.of(lines[:-_LAST_LINES], separator, layout) if len(lines) > _LAST_LINES else None
+        # Empty lines and notes must not pass for the last rows, among which there may be a total.
+        after = lines[-_LAST_LINES:][:_ROWS_AFTER_A_RUN] if len(lines) > _LAST_LINES else [""]
+        goes_on = all(any(map(is_bare, line[:-1].split(separator))) for line in after)
+        run = PlainLines.of(lines[:-_LAST_LINES], separator, layout) if goes_on else None
         self._ahead = deque(lines[-_LAST_LINES:] if run else lines)
         self.number += len(run.lines) if run else 0
         return run

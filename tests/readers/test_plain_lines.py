@@ -84,6 +84,17 @@ def test_it_makes_no_difference(monkeypatch):
     assert 20 < sum(isinstance(one, str) for one in with_it) < 100
 
 
+def whole_hundreds(rows):
+    return [",".join(map(str, row)) for row in np.random.default_rng(0).integers(100, 900, (rows, 30))]
+
+
+@pytest.mark.parametrize("empty_lines", [0, 31, 32, 33])
+def test_a_total_is_refused_however_many_empty_lines_follow(empty_lines):
+    rows = [f"some text,{line}" for line in whole_hundreds(400)]
+    lines = [",".join(["note", *TUMOR_NAMES]), *rows, rows[0].replace("some text", "Total")]
+    assert "summary row" in outcome("\n".join([*lines, *[""] * empty_lines, ""]).encode())
+
+
 def test_answers_are_written_by_columns_as_they_are_by_records():
     answers = MODEL.predict(TUMORS.data, probabilities=True)
     answers.ids = [None, "=1+1", 'a,"b"', "x\ny", "", *map(str, range(564))]
