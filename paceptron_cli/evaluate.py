@@ -19,6 +19,7 @@ from paceptron_cli.arguments import (
     keywords,
     with_flags,
 )
+from paceptron_cli.summary import rounded_down
 
 EXAMPLE = "paceptron evaluate tumor clinic.csv --target diagnosis --check"
 
@@ -72,8 +73,8 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     yield f"Promised    {report['promised_risk']:.4f} at most, when the version was made"
     if recall := report["recall"]:
         yield (
-            f"Recall      of {quoted(recall['label'])} is at least {recall['recall_bound']:.4f} {chance}, "
-            f"and {recall['promised_recall']:.4f} was promised"
+            f"Recall      of {quoted(recall['label'])} is at least {rounded_down(recall['recall_bound'])} {chance}, "
+            f"and {rounded_down(recall['promised_recall'])} was promised"
         )
     if automatic := report["automatic"]:
         yield (
@@ -95,8 +96,8 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
                 label,
                 one["rows"],
                 one["errors"],
-                f"{one['precision_bound']:.4f}",
-                f"{one['promised_precision']:.4f}",
+                rounded_down(one["precision_bound"]),
+                rounded_down(one["promised_precision"]),
             ]
             for label, one in zip(classes, report["by_prediction"].values(), strict=False)
         ]

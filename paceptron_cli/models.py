@@ -154,8 +154,8 @@ def _outcome(name: str, result: "Promotion", flag: str, has_costs: bool) -> Iter
         f"and only the live version on {counts.losses:,}."
     )
     yield from side_by_side(result.by_class, result.is_biased)
-    if counts.rows and any(result.for_review):
-        live, candidate = (rows / counts.rows for rows in result.for_review)
+    if any(result.for_review) and not result.is_biased:
+        live, candidate = result.for_review
         yield f"For review: {live:.1%} of the live version's answers, and {candidate:.1%} of the candidate's."
     if result.promoted:
         error = "error, weighed by the costs," if has_costs else "error"

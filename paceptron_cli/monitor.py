@@ -23,7 +23,7 @@ DAYS_SHOWN = 7
 VERDICTS = {
     "no_worse": "It is no worse than the live version: `paceptron models promote {}` makes it live.",
     "worse": "It may not go live.",
-    "undecided": "That is too few to tell.",
+    "undecided": "They do not settle whether it may go live.",
 }
 
 

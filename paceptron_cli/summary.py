@@ -79,7 +79,7 @@ def _decision(report: "Report") -> Iterator[str]:
             seen = f"{found / total:.4f}" if total else "unknown"
             yield (
                 f"{name:<21}{seen} for {quoted(label)} ({found:,} of {total:,}), "
-                f"and at least {_rounded_down(bounds[key])}, {chance}"
+                f"and at least {rounded_down(bounds[key])}, {chance}"
             )
         yield f"flagged              {flagged / report.n_test:.4f} of the held-out rows, as {quoted(label)}"
     if (automatic := guarantee.automatic) and automatic.confidence is not None:
@@ -92,7 +92,7 @@ def _decision(report: "Report") -> Iterator[str]:
         yield "picked               on these same rows, perhaps, so the bounds are widened to allow for that"
 
 
-def _rounded_down(bound: float) -> str:
+def rounded_down(bound: float) -> str:
     return f"{math.floor(round(bound * 1e4, 6)) / 1e4:.4f}"
 
 
@@ -110,9 +110,9 @@ def _trade_offs(report: "Report") -> Iterator[str]:
             shlex.quote(f"{tables.label}={line.threshold:g}"),
             share(line.flagged),
             share(line.precision),
-            _rounded_down(line.precision_bound),
+            rounded_down(line.precision_bound),
             share(line.recall),
-            _rounded_down(line.recall_bound),
+            rounded_down(line.recall_bound),
         )
         for line in tables.thresholds
     ]

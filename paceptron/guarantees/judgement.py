@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from paceptron.errors import SettingError, counted, listed, quoted
-from paceptron.guarantees.bounds import least_risk, risk_bound
+from paceptron.guarantees.bounds import least_risk
 from paceptron.guarantees.findings import at_least, worded
 from paceptron.guarantees.gate import MARGIN, Bets, PairedComparison, Verdict
 from paceptron.guarantees.outcomes import (
@@ -60,7 +60,7 @@ class Judgement:
     comparison: PairedComparison
     by_class: dict[str, ClassComparison] = field(default_factory=dict)
     reasons: list[str] = field(default_factory=list)  # why the candidate may not go live, or not yet
-    for_review: tuple[int, ...] = (0, 0)  # of the rows, under the live version and under the candidate
+    for_review: tuple[float, ...] = (0, 0)  # as shares, of the live version's answers and of the candidate's
     is_biased: bool = False  # whether the rows are no random sample, so that more of them would not help
 
 
@@ -115,7 +115,10 @@ class Gate:
             overall.is_worst_case,
         )
         verdict: Verdict = "worse" if refusals else "undecided" if waits else "no_worse"
-        for_review = tuple(pairs.total(pairs.records[name]["review"]) for name in ("live", "candidate"))
+        rows = max(1, int(pairs.counts.sum()))
+        for_review = tuple(
+            pairs.total(pairs.records[name]["review"]) / rows for name in ("live", "candidate")
+        )
         return Judgement(verdict, whole, by_class, refusals or waits, for_review, bool(biases))
 
     @property
@@ -226,7 +229,7 @@ class Gate:
         ):
             return []
         own, promised = self.candidate.report.confusion_matrix[index], live.recall_bound[label]
-        if risk_bound(own[index], sum(own), self.delta) >= promised - seen.margin:
+        if own[index] >= (promised - seen.margin) * sum(own):
             return []
         return [
             f"The live version promises a recall of {at_least(promised)} for {quoted(label)}, and the candidate found "

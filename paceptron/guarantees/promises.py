@@ -126,10 +126,9 @@ def dropped(old: Guarantee, new: Guarantee) -> dict[str, str]:
         lost["max_error"] = f"a limit of {limit.max_error:g} on automatic errors"
     elif limit and limit.share and new.automatic and not new.automatic.share:
         lost[MORE_ROWS] = f"automatic answers, for {limit.share:.1%} of its held-out rows"
-    if new.delta > old.delta and ((old.recall and new.recall) or (old.automatic and new.automatic)):
-        lost["delta"] = (
-            f"its {'recall' if old.recall and new.recall else 'limit'} with probability {1 - old.delta:.10g}"
-        )
+    if new.delta > old.delta and (old.promised_recall or old.automatic):
+        kind = "recall" if old.promised_recall else "limit"
+        lost["delta"] = f"its {kind} with probability {1 - old.delta:.10g}"
     if (cutoff := old.threshold) and cutoff != new.threshold:
         lost["threshold"] = f"a threshold of {cutoff.probability:g} for {quoted(cutoff.label)}"
     return lost

@@ -39,7 +39,12 @@ def rule_delta(held_out: HeldOut, promises: Promises) -> float:
 
 def limit_delta(held_out: HeldOut, promises: Promises) -> float:
     """The delta for the limit on automatic errors."""
-    return rule_delta(held_out, promises) / (len(LIMITS) if held_out.picked else 1)
+    return line_delta(promises) if held_out.picked else promises.delta
+
+
+def line_delta(promises: Promises) -> float:
+    """The delta for each line of the table of limits."""
+    return promises.delta / (THRESHOLD_BOUNDS if promises.threshold else 1) / len(LIMITS)
 
 
 def trade_offs(held_out: HeldOut, rule: Rule, decided: Decided, promises: Promises, shown: int) -> TradeOffs:
@@ -53,7 +58,7 @@ def trade_offs(held_out: HeldOut, rule: Rule, decided: Decided, promises: Promis
         _threshold_line(held_out, rule, Cutoff(index, threshold), promises.delta / THRESHOLD_BOUNDS, shown)
         for threshold in THRESHOLDS
     ]
-    limits, delta = [], limit_delta(replace(held_out, picked=True), promises)
+    limits, delta = [], line_delta(promises)
     for max_error in LIMITS:
         least = decided.least_confidence(max_error, delta)
         limits.append(

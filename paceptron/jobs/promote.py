@@ -1,9 +1,11 @@
 """Making the candidate live, but only once labelled rows show that it is not much worse."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from paceptron.errors import SettingError, listed, quoted
+from paceptron.guarantees.findings import at_least
 from paceptron.guarantees.gate import MARGIN, PairedComparison, Verdict
 from paceptron.guarantees.independence import fresh_samples
 from paceptron.guarantees.judgement import NO_PAIRS, ClassComparison, Gate, Judgement, compared, parse_costs
@@ -11,6 +13,7 @@ from paceptron.guarantees.outcomes import DOUBTFUL, scored
 from paceptron.guarantees.promises import ByClass, dropped
 from paceptron.jobs.evaluate import read_fresh_rows
 from paceptron.model import Model
+from paceptron.model.report import Guarantee
 from paceptron.model.schema import Schema
 from paceptron.monitoring.database import existing_database
 from paceptron.monitoring.monitor import Monitor
@@ -31,7 +34,7 @@ class Promotion:
     warnings: tuple[str, ...] = ()
     by_class: dict[str, ClassComparison] = field(default_factory=dict)
     reasons: tuple[str, ...] = ()  # why it did not go live
-    for_review: tuple[int, ...] = (0, 0)  # of the rows, under the live version and under the candidate
+    for_review: tuple[float, ...] = (0, 0)  # as shares, of the live version's answers and of the candidate's
     is_biased: bool = False  # whether the rows are no random sample, so that more of them would not help
 
     @property
@@ -83,10 +86,7 @@ def promote(
         found, warnings = Monitor(existing_database()).judge(gate), list[str]()
     else:
         found, warnings = _on_table(gate, data, target, reading)
-    if lost := dropped(live.report.guarantee, candidate.report.guarantee).get("threshold"):
-        own = candidate.report.guarantee.threshold
-        instead = f"a threshold of {own.probability:g} for {quoted(own.label)}" if own else "none"
-        warnings.append(f"The live version has {lost}, and the candidate has {instead}.")
+    warnings += _threshold_warnings(live.report.guarantee, candidate.report.guarantee)
     if found.verdict == "no_worse":
         publishing.use(store, name, candidate.version, live.version, _evidence(gate, found.comparison, data))
     return Promotion(
@@ -102,6 +102,20 @@ def promote(
         found.for_review,
         found.is_biased,
     )
+
+
+def _threshold_warnings(live: Guarantee, candidate: Guarantee) -> Iterator[str]:
+    """What becomes of the live version's threshold, and of the recall that it gave."""
+    if not live.threshold:
+        return
+    label = live.threshold.label
+    was, now = live.recall_bound[str(label)], candidate.recall_bound.get(str(label), 0)
+    if now < was:
+        yield f"The recall that is promised for {quoted(label)} falls from {at_least(was)} to {at_least(now)}."
+    if lost := dropped(live, candidate).get("threshold"):
+        own = candidate.threshold
+        instead = f"a threshold of {own.probability:g} for {quoted(own.label)}" if own else "none"
+        yield f"The live version has {lost}, and the candidate has {instead}."
 
 
 def _evidence(gate: Gate, counts: PairedComparison, data: "Data | None") -> str:

@@ -11,7 +11,7 @@ from paceptron.errors import InvalidInput
 from paceptron.guarantees.bounds import rows_needed
 from paceptron.guarantees.independence import Independence, Sample, independence_of
 from paceptron.guarantees.promises import Promises
-from paceptron.guarantees.trade_offs import LIMITS
+from paceptron.guarantees.trade_offs import line_delta
 from paceptron.learning.options import Options
 from paceptron.model.rows import Dataset
 
@@ -50,11 +50,11 @@ def default_share(y: Indices, promises: Promises) -> float:
     needs, counts = needs[within_reach], counts[within_reach]
     # The square root is a margin for the luck of the draw.
     shares += ((needs + 1.5 * np.sqrt(needs)) / counts).tolist()
-    if limit := promises.max_error:
-        fewest = rows_needed(limit, promises.delta) / len(y)
-        # A limit that the table of trade-offs could offer keeps its rows, and so gets what its line showed.
-        if fewest <= MOST_SHARE and max(shares) * len(y) < rows_needed(limit, promises.delta / len(LIMITS)):
-            shares.append(3 * fewest)  # The fewest would allow no error at all.
+    if (limit := promises.max_error) and rows_needed(limit, promises.delta) <= MOST_SHARE * len(y):
+        # The limit may have been picked, and must hold whichever row sets a recall's threshold.
+        fewest = rows_needed(limit, line_delta(promises) / (len(y) if promises.recall else 1)) / len(y)
+        if max(shares) < fewest:  # Otherwise the rows stay those that the table of trade-offs was made from.
+            shares.append(2 * fewest)  # The fewest would allow no error at all.
     return float(min(MOST_SHARE, max(shares)))
 
 

@@ -65,7 +65,7 @@ def test_a_promise_is_not_kept_by_a_larger_delta_or_by_sending_every_answer_to_r
     assert "`delta` would renew that" in paceptron.promote("m", FRESH, "y").reasons[0]
     bring_in(held=rare(600, 2), max_error=0.005, stage=True)
     result = paceptron.promote("m", FRESH, "y")
-    assert (result.promoted, result.for_review[1]) == (False, result.comparison.rows)
+    assert (result.promoted, result.for_review[1]) == (False, 1)
     assert "promises automatic answers" in result.reasons[0]
     assert "More held-out rows" in result.reasons[0]
 
@@ -84,6 +84,12 @@ def test_a_candidate_that_seems_to_lose_a_thresholds_recall_waits_for_that_class
     assert waiting.verdict == "undecided"
     assert "The live version promises a recall of" in waiting.reasons[-1]
     assert "the candidate has a threshold of 0.9" in waiting.warnings[-1]
+    assert "promised for 'yes' falls from" in waiting.warnings[-2]
+    bring_in(threshold="yes=0.3", stage=True)
+    for delta in 0.05, 1e-9:  # A stricter test must not open the gate.
+        assert "promises a recall of" in paceptron.promote("m", FRESH[:3000], "y", delta=delta).reasons[-1]
+    bring_in(threshold="yes=0.05", delta=0.5, stage=True)
+    assert "its recall with probability 0.95" in paceptron.promote("m", FRESH, "y").reasons[0]
     bring_in("uv", threshold="yes=0.05", stage=True)
     assert paceptron.promote("m", FRESH[:1500], "y")
 

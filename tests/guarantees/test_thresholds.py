@@ -119,6 +119,13 @@ def test_a_strict_limit_gets_the_held_out_rows_that_it_needs():
     assert train(table, max_error=0.01).report.n_test == 800  # a line of the table, which those rows support
 
 
+@pytest.mark.parametrize("beside", [{"recall": "yes=0.9"}, {"threshold": "yes=0.5"}])
+def test_the_held_out_share_allows_for_the_delta_that_a_limit_spends(beside):
+    table = clouds(3500, gap=12)
+    train(table)
+    assert train(table, max_error=0.01, **beside).report.guarantee.automatic.share > 0.5
+
+
 def test_a_line_of_the_table_counts_repeated_rows_as_the_summary_does():
     table = clouds(1500, gap=2, share=0.1, seed=4)
     easy = table[(table.u < 0) & (table.y == "no")]
@@ -189,6 +196,9 @@ def test_every_front_end_marks_the_same_answers_for_review(command, start_server
     with triton.InferenceServerClient(server.url.removeprefix("http://")) as client:
         assert client.infer("m", [tensor]).as_numpy("review").tolist() == review
     assert f'paceptron_review_rows_total{{model="m"}} {3 * sum(review) + 1}.0' in server.get("/metrics").text
+    as_csv = server.post("/predict/m?probabilities=true", json=rows, headers={"Accept": "text/csv"}).text
+    command("predict", "m", saved(new), "--probabilities", "-o", "answers.csv")
+    assert as_csv.splitlines()[0] == Path("answers.csv").read_text().splitlines()[0]
     assert "review" not in server.post("/predict/tumor", json=paceptron.load("tumor").info["example"]).json()
 
 

@@ -13,7 +13,7 @@ from paceptron.guarantees.gate import MARGIN, PairedComparison
 from paceptron.guarantees.independence import Sample
 from paceptron.guarantees.judgement import NO_PAIRS, Gate, compared
 from paceptron.guarantees.outcomes import outcomes_of
-from paceptron.guarantees.promises import Promises, Recall
+from paceptron.guarantees.promises import Cutoff, Promises, Recall
 from paceptron.learning.options import Options
 from paceptron.learning.trainer import train
 from tests.samples import dataset
@@ -49,6 +49,7 @@ RARE_CANDIDATES = {
     "Equal, but it drops a promised recall": ("twin", Recall(1, 0.7), None),
     "Equal": ("twin", None, None),
     "Equal, and both promise a recall": ("twin", Recall(1, 0.7), Recall(1, 0.7)),
+    "Equal, and both have a threshold": ("twin", Cutoff(1, 0.1), Cutoff(1, 0.1)),
 }
 
 
@@ -67,19 +68,23 @@ def any_model():
     return train("m", dataset(*two_clouds(np.random.default_rng(0), 200)), PLAIN, Options()).model
 
 
-def certified(rng, scorer, recall):
+def certified(rng, scorer, asked):
     """A version with the promises that held-out rows of its own give to one of the scorers."""
     (y, scores), model = rare_scores(rng, HELD_OUT), any_model()
     held_out = HeldOut(scores[scorer], y, model.schema.classes, [Sample(np.arange(HELD_OUT), "every row")])
-    certificate = certify(held_out, 1.0, Promises(recall=recall))
+    promises = Promises(threshold=asked) if isinstance(asked, Cutoff) else Promises(recall=asked)
+    certificate = certify(held_out, 1.0, promises)
     return replace(
         model, rule=certificate.rule, report=replace(model.report, **vars(certificate.measurements))
     )
 
 
-def rare_rows_to_promotion(rng, scorer, live_recall, recall, looks=RARE_LOOKS):
+def rare_rows_to_promotion(rng, scorer, live_asks, candidate_asks, looks=RARE_LOOKS):
     """The whole gate, on a class of 1.5%: the rows at the first look that promotes, or infinity."""
-    gate, pairs = Gate(certified(rng, "live", live_recall), certified(rng, scorer, recall), 0.05), NO_PAIRS
+    gate, pairs = (
+        Gate(certified(rng, "live", live_asks), certified(rng, scorer, candidate_asks), 0.05),
+        NO_PAIRS,
+    )
     for rows, more in zip(looks, np.diff(looks, prepend=0), strict=True):
         y, scores = rare_scores(rng, more)
         of_live, of_candidate = (
