@@ -152,12 +152,12 @@ class Gate:
         return int(own.counts.sum()), side("live", self.live), side("candidate", self.candidate)
 
     def _dropped(self) -> list[str]:
+        """Another threshold is no refusal, since each scorer needs its own. `_may_lose_recall` minds what it gave."""
         lost = dropped(self.live.report.guarantee, self.candidate.report.guarantee)
         return [
             f"The live version promises {what}, and the candidate does not. {remedy(option)}"
             for option, what in lost.items()
-            if option
-            != "threshold"  # Each scorer needs its own. `_may_lose_recall` minds the recall that it gave.
+            if option != "threshold"
         ]
 
     def _refuted(self, pairs: Counted) -> list[str]:
