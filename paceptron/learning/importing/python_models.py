@@ -254,7 +254,10 @@ def _read_as_it_answers(
         of_table = {label_key(label): label for label in labels}
         # Where the table spells the classes otherwise, reading it asks what its labels mean.
         both = answered | of_table if answered.keys() & of_table.keys() else answered
-        classes = sorted(both.values(), key=lambda label: natural_order(str(label)))
+        # A caller compares the answer with what the function gave, so numbers must not become the table's text.
+        are_whole = is_numeric and all(isinstance(key, float) and key.is_integer() for key in both)
+        spelt = [answered.get(key, key) for key in both] if are_whole else both.values()
+        classes = sorted(spelt, key=lambda label: natural_order(str(label)))
     if not 2 <= len(classes) <= MAX_CLASSES:
         raise Unsupported(f"Expected a model of 2 to {MAX_CLASSES} classes, but it shows {listed(classes)}.")
     scorer = replace(scorer, call=replace(scorer.call, gives=gives, classes=classes, floor=floor))  # type: ignore[arg-type]

@@ -80,6 +80,27 @@ def test_a_function_may_give_labels(bring_in, function, classes):
     assert list(map(str, model.predict(rows).predictions)) == [str(classes[age > 45]) for age in rows.age]
 
 
+@pytest.mark.parametrize("spelling", ["{}", "{}.0", "0{}"])
+@pytest.mark.parametrize("kind", [int, float])
+def test_a_functions_whole_numbers_are_served_as_numbers(bring_in, kind, spelling):
+    """Also the class 10, which only the table shows."""
+    rows, labels = table(200, 0)
+    codes = np.where(np.arange(200) < 5, 10, 2 * (labels == "yes"))
+    spelt = np.array([spelling.format(code) for code in codes])
+    model = bring_in(lambda rows: (2 * (rows.age > 45)).astype(kind), rows, spelt, runtime="python")
+    assert json.dumps(model.schema.classes) == "[0, 2, 10]"
+    assert list(model.predict(rows).predictions) == [2 if age > 45 else 0 for age in rows.age]
+
+
+def test_a_functions_numbers_are_certified_on_a_table_of_truth_values(bring_in):
+    rows, labels = table(200, 0)
+    model = bring_in(lambda rows: 1 * (rows.age > 45), rows, labels == "yes", runtime="python")
+    assert json.dumps(model.schema.classes) == "[0, 1]"
+    rows, labels = table(200, 1)
+    measured = paceptron.evaluate(model, rows.assign(y=labels == "yes"), "y")
+    assert measured["accuracy"] == pytest.approx(np.mean((rows.age > 45) == (labels == "yes")))
+
+
 def test_a_function_gets_cells_as_they_came(bring_in):
     def picky(rows):
         assert (rows.age.dtype, rows.member.dtype, rows.spend.dtype) == (np.int64, bool, float)
