@@ -50,7 +50,7 @@ class ClassComparison:
     live: Side
     candidate: Side
     margin: float = about("By how much the candidate's recall may be lower.")
-    verdict: str = about("Of the candidate's recall: no_worse, worse, or undecided if the rows are too few.")
+    verdict: str = about("Of the candidate's recall: no_worse, worse, or undecided if the rows cannot tell.")
     rows_needed: int | None = about("About how many more of its rows would decide, if they are like these.")
 
 

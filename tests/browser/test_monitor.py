@@ -122,6 +122,22 @@ def test_a_version_from_the_release_has_no_reference_and_a_candidate_is_shown(
     expect(page.locator(".superseded")).to_be_hidden()
 
 
+def test_more_labels_are_not_asked_for_when_they_are_no_random_sample(
+    start_server, visit, paceptron, example, tmp_path
+):
+    store = shutil.copytree(ROOT / "models", tmp_path / "store")
+    staged = paceptron("train", "tumor", "--algorithm", "classic", "--stage", "--models", store)
+    assert staged.returncode == 0, staged.stderr
+    server = start_server("--models", store)
+    cases = [
+        {"id": n, "features": row, "label": "benign"} for n, row in enumerate(tumours(example, range(1, 9)))
+    ]
+    server.post("/feedback/tumor?sample=by_answer", json={"cases": cases}).raise_for_status()
+    page = visit(f"{server.url}/?model=tumor&view=monitor")
+    expect(page.locator(".candidate")).to_contain_text("These labels are no random sample")
+    expect(page.locator(".classes td:last-child")).to_have_text(["these labels cannot tell"] * 2)
+
+
 def test_an_id_is_followed_from_its_answer_to_its_label(start_server, visit, example, tmp_path):
     server = start_server(PACEPTRON_RECORD_DAYS=1)
     rows = tumours(example, range(1, 301))

@@ -59,7 +59,11 @@ function feedbackView(model, state) {
 
 const RECALLS = { no_worse: "no worse", worse: "worse", undecided: "too few to tell" };
 
-function sideBySide(classes) {
+// More labels of the same kind would settle nothing, so these take the place of "too few".
+const BIASED_VERDICT = "These labels are no random sample, so they cannot say whether it is as good as the live version.";
+const BIASED_RECALL = "these labels cannot tell";
+
+function sideBySide(classes, isBiased) {
   const share = (part, whole) => (whole > 0 ? percent(part / whole) : "–");
   const rows = Object.entries(classes).map(([label, { rows, live, candidate, verdict }]) => ({
     kind: verdict === "worse" && "broken",
@@ -67,23 +71,26 @@ function sideBySide(classes) {
     cells: [
       `${share(live.found, rows)} → ${share(candidate.found, rows)}`,
       `${share(live.found, live.predicted)} → ${share(candidate.found, candidate.predicted)}`,
-      RECALLS[verdict],
+      isBiased ? BIASED_RECALL : RECALLS[verdict],
     ],
   }));
   return numberTable("findings classes", ["Live → candidate", "Recall", "Precision", "Its recall is"], rows);
 }
 
-function candidateView(model, { version, rows, wins, losses, verdict, by_class, reasons, replay }) {
+function candidateView(model, { candidate, feedback }) {
+  const { version, rows, wins, losses, verdict, by_class, reasons, replay } = candidate;
+  const isBiased = feedback.untested.some(({ promise }) => promise === "risk");
+  const said = isBiased && verdict === "undecided" ? BIASED_VERDICT : VERDICTS[verdict];
   const advice = `Nothing promotes itself: \`paceptron models promote ${model.name}\` decides on the same labels.`;
   return [
-    element("p", { class: "candidate" }, `Version ${version} is staged. ${VERDICTS[verdict]}`),
+    element("p", { class: "candidate" }, `Version ${version} is staged. ${said}`),
     replayView(replay),
     tiles([
       ["Compared on", count(rows), "rows that neither was fitted on"],
       ["Wins", count(wins), "only the candidate is right"],
       ["Losses", count(losses), "only the live version is right"],
     ]),
-    sideBySide(by_class),
+    sideBySide(by_class, isBiased),
     reasons.length > 0 && list("small", reasons),
     element("p", { class: "hint" }, prose(advice)),
   ];
@@ -128,7 +135,7 @@ export class Monitor {
       card("Labels", feedbackView(model, state)),
       card("Timeline", timelineView(state.periods)),
       card("Traffic", trafficView(state.traffic)),
-      state.candidate !== null && card("Candidate", candidateView(model, state.candidate)),
+      state.candidate !== null && card("Candidate", candidateView(model, state)),
     ];
   }
 }
