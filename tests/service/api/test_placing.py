@@ -5,6 +5,7 @@ import gzip
 import json
 import re
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from paceptron.model.rows import Dataset
 from paceptron.model.schema import Feature, Schema
 from paceptron.store import Store, publishing
 from service.app import create_app
+from service.runtime.registry import REFRESH_SECONDS
 from service.settings import Settings
 from tests.samples import MALIGNANT, QUICK, ZERO, dataset, publish_toy
 from tests.server import ROOT, Server
@@ -40,7 +42,11 @@ def store(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, store):
+    """Its worker has used every model and watches the store, so that cost alone places a request."""
     started = Server(tmp_path_factory.mktemp("server"), "--models", store)
+    time.sleep(REFRESH_SECONDS)  # The first request after that starts the watching.
+    for name in "tumor", "digit", "wide", "many":
+        started.get(f"/model-info/{name}").raise_for_status()
     yield started
     started.stop()
 
@@ -97,9 +103,14 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_work_goes_to_the_lane_for_its_cost(server, case):
     lane, *request = CASES[case]
-    lanes = lanes_of(server, *request)
-    assert lane in lanes
-    assert set(lanes) <= {lane, "loading"}
+    assert lanes_of(server, *request) == [lane] * 3
+
+
+def test_a_large_request_that_is_the_first_to_use_a_model_is_heavy(start_server):
+    _, *request = CASES["a cheap tensor"]
+    first, *later = lanes_of(start_server(), *request)
+    assert first == "heavy"
+    assert "loop" in later
 
 
 def test_middleware_sees_each_request_once_and_a_users_route_runs_on_a_thread(start_server, store):
